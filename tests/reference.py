@@ -68,7 +68,7 @@ def evaluate(network, X):
 def random_basis(rng, kind, degree=3):
     if kind == "even":
         return Spline.even(-1, 1, int(rng.integers(1, 9)), degree)
-    if kind == "fine":  # too many cells for the kernels to spread out
+    if kind == "fine":  # more cells than a tile has rows
         return Spline.even(-1, 1, 400, degree)
     if kind in ("uneven", "repeated"):
         inner = rng.uniform(-0.8, 0.8, 1) + np.array([-0.15, 0, 0.1])

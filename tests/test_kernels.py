@@ -90,6 +90,27 @@ def test_weight_derivatives_match_finite_differences(rng, kind):
     assert_allclose(gradient @ direction, expected.sum(), rtol=1e-4)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(4))
+def test_any_widths_degree_and_rows_agree_with_the_plain_version(kind, seed):
+    rng = np.random.default_rng([seed, KINDS.index(kind)])
+    widths = [
+        int(rng.integers(1, 7)),
+        *rng.permutation([rng.integers(2, 18), 67 + 66 * (seed < 1)]),
+    ]
+    network = random_network(rng, widths, kind, degree=int(rng.integers(1, 6)))
+    X = rng.uniform(-1.3, 1.3, (rng.choice([1, 7, 256, 263]), widths[0]))
+    assert_allclose(network(X), reference.evaluate(network, X), atol=1e-10)
+
+    packing, seeds = network.pack(), rng.normal(size=(1, len(X), widths[-1]))
+    pulled = running.pull_back(packing, Jet(X[None]), seeds, to_weights=True, to_inputs=True)
+    positions, entries = running.jacobian(packing, Jet(X[None]), seeds)
+    summed = np.bincount(positions.ravel(), entries.ravel(), len(packing.program.weights))
+    assert_allclose(pulled[0], summed, atol=1e-9)
+    slopes = network.jet(Jet.at(X, range(widths[0]))).channels[1:]
+    assert_allclose(pulled[1][0], (slopes * seeds).sum(axis=2).T, rtol=1e-9, atol=1e-9)
+
+
 def test_nan_and_infinity_stay_in_their_rows(rng):
     for kind in KINDS:
         y = random_network(rng, [1, 2, 1], kind)(np.array([[np.nan], [np.inf], [0.3]]))

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from reference import basis_functions, evaluate, random_network
 from stratakan.bases import Spline
 from stratakan.fidelity import mfkan
 from stratakan.fidelity.settings import Explicit
+from stratakan.kernels.threads import borrowing
 from stratakan.network import Network
 from stratakan.network.architecture import Architecture
 from stratakan.network.design import curve
@@ -55,6 +57,23 @@ def test_compiled_threaded_and_python_loops_agree(rng, rows):
     assert_allclose(one.losses, two.losses)
     assert one.losses[0] == pytest.approx(np.mean((evaluate(network, X) - np.sin(X)) ** 2))
     assert_allclose(one.network(X), two.network(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+def test_adam_finishes_alike_however_many_threads_arrive(rng, threads):
+    network, X = random_network(rng, [2, 9, 1]), rng.uniform(-1, 1, (5000, 2))
+    problem, adam = Problem.of(network, X, np.sin(X[:, :1])), Adam(0.01, 40, precision="float64")
+
+    def run(task, shares):
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(task, shares[:threads]))
+
+    with borrowing(None, 1):
+        alone = adam.minimise(problem, rng)
+    with borrowing(run, 5):
+        shared = adam.minimise(problem, rng)
+    assert_allclose(shared.losses, alone.losses, rtol=1e-10)
+    assert_allclose(shared.network(X), alone.network(X), atol=1e-10)
 
 
 def test_row_space_and_parameter_space_solve_the_same_ridge_problem(rng):

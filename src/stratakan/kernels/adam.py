@@ -8,9 +8,11 @@ import numpy as np
 from stratakan.arrays import Array
 from stratakan.bases import MAX_CONTRACTION
 from stratakan.kernels.compiler import kernel
-from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, sqrt, store, total
+from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, sqrt, store
 from stratakan.kernels.passes import add_misfit_gradient
-from stratakan.kernels.program import Program
+from stratakan.kernels.program import Program, new_tile
+from stratakan.kernels.shuffles import total
+from stratakan.kernels.turns import count_up, wait_for
 
 PLAIN = -1  # in place of a run's gains: its weights are the variables
 SQUASHED = -2  # or MAX_CONTRACTION · tanh(variable)
@@ -31,7 +33,7 @@ class AdamState(NamedTuple):
     mean: Array
     square: Array
     slopes: Array  # working memory, zero between steps
-    gradients: Array  # [thread, weight]: the loss's gradient in parts, zero between steps
+    gradients: Array  # [share, weight]: the loss's gradient in parts, zero between steps
     penalties: Array
     clip: float  # the largest gradient norm
 
@@ -132,9 +134,29 @@ def descend(
     rate: float,
     done: int,
     losses: Array,
+    counts: Array,
 ) -> None:
-    """One step for each of `losses`, which it fills, going round the rows of `batches`."""
+    """Fill losses[step, share of its batch], going round the rows of `batches`.
+
+    Any number of threads may call this at once, with the same zeros as counts[taken or finished,
+    step]. None waits for another to arrive: each takes whatever shares are left, and the last to
+    finish one updates the weights.
+    """
+    shares, rows = losses.shape[1], batches.shape[1]
+    tile = new_tile(program, 1, -(-rows // shares), np.empty((0, 2), np.int64))
+    taken, finished = counts[0], counts[1]
     for step in range(len(losses)):
-        batch = batches[step % len(batches)]
-        losses[step] = add_misfit_gradient(program, x, targets, scales, batch, state.gradients[0])
-        update(program.weights, state, rate, done + step + 1)
+        share = count_up(taken, step, 1)
+        while share < shares:
+            batch = batches[
+                step % len(batches), rows * share // shares : rows * (share + 1) // shares
+            ]
+            gradient = state.gradients[share]
+            losses[step, share] = add_misfit_gradient(
+                program, tile, x, targets, scales, batch, gradient
+            )
+            if count_up(finished, step, 1) == shares - 1:
+                update(program.weights, state, rate, done + step + 1)
+                count_up(finished, step, 1)
+            share = count_up(taken, step, 1)
+        wait_for(finished, step, shares + 1)

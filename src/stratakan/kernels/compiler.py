@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,12 +30,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call. It counts no references, so it cannot allocate."""
-    return cast(Function, numba.njit(**_INNER)(function))
+    return cast(Function, register_jitable(**_INNER)(function))
 
 
 def inline(function: Function) -> Function:
-    """A helper that is copied into its callers, where constant arguments unroll its loops."""
-    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
+    """A helper that is copied into its callers: a call passes each field of each array."""
+    return cast(Function, register_jitable(forceinline=True, **_INNER)(function))
 
 
 class _Announcer(event.Listener):

@@ -24,8 +24,8 @@ from stratakan.kernels.lanes import (
     splat,
     splat_wide,
     store,
-    total,
 )
+from stratakan.kernels.shuffles import total
 
 # `order` is twice Matérn's smoothness, or one of these. White terms lie on the diagonal only.
 GAUSSIAN, WHITE = 0, -1

@@ -1,98 +1,125 @@
 """The non-zero basis functions at a node's value, and their derivatives, for lanes of rows."""
 
-from typing import Any
-
 from stratakan.arrays import Array
 from stratakan.kernels.compiler import helper, inline
 from stratakan.kernels.lanes import (
+    WIDE,
     Lanes,
     at_least,
     exp,
     floor,
-    gather,
     item,
     lane_count,
     load,
+    load_wide,
     maximum,
     minimum,
     splat,
     store,
+    store_whole,
 )
 from stratakan.kernels.program import (
     ADJOINT,
-    CONSTANT,
     CONTRACTIONS,
     EVEN_SPLINE,
     IDENTITY,
-    INDEX,
     LEVELS,
     PERIODIC,
+    PITCH,
     SILU,
     SPLINE,
     Program,
+    Record,
     Tile,
 )
+from stratakan.kernels.shuffles import gather, gather_one
 
 
-@helper
-def expand(program: Program, tile: Tile, fan: Any, rows: int, order: int) -> None:
-    """Fill the tile's terms for a fan: first derivatives too, and up to third if `order` > 1."""
+@inline
+def expand(program: Program, tile: Tile, fan: Record, rows: int, order: int) -> None:
+    """Fill the tile's terms for a fan, with `order` derivatives, or three if that is over 1."""
     for basis in program.expansions[fan.begin : fan.end]:
-        x = tile.nodes[0, fan.source]
-        if basis.kind <= SILU:
-            _elementary(x, tile.terms, basis, rows, order)
-        elif basis.kind == EVEN_SPLINE and basis.terms == 4 and order < 2:  # unrolled when inlined
-            _spline(x, tile.terms, program.table, basis, rows, 1, 4, True)
+        x, table = tile.nodes[0, fan.source], program.table
+        if basis.kind < SILU:
+            _line(x, tile.terms, basis, rows, order)
+        elif basis.kind == SILU:
+            _silu(x, tile.terms, basis.term, rows, order)
+        elif basis.kind == EVEN_SPLINE and basis.terms == 4 and order < 2:
+            _even_cubic(x, tile, table, basis, rows, order)
         elif basis.kind <= SPLINE:
-            even = basis.kind == EVEN_SPLINE
-            _spline(x, tile.terms, program.table, basis, rows, order, basis.terms, even)
+            _spline(x, tile, table, basis, rows, order)
         else:
-            _fractal(x, tile.terms, program.table, program.weights, basis, rows, order)
+            _fractal(x, tile, table, program.weights, basis, rows, order)
 
 
 @inline
-def _put(terms: Array, term: int, row: int, index: Lanes, value: Lanes, slope: Lanes) -> None:
-    store(terms, (INDEX, term, row), index)
-    store(terms, (0, term, row), value)
-    store(terms, (1, term, row), slope)
+def _put(terms: Array, term: int, row: int, order: int, value: Lanes, slope: Lanes) -> None:
+    store(terms, (0, 0, term * PITCH + row), value)
+    if order:
+        store(terms, (1, 0, term * PITCH + row), slope)
 
 
 @inline
-def _elementary(source: Array, terms: Array, basis: Any, rows: int, order: int) -> None:
-    kind, term, zero, one = basis.kind, basis.term, splat(source, 0), splat(source, 1)
+def _line(source: Array, terms: Array, basis: Record, rows: int, order: int) -> None:
+    """The identity, or the constant 1."""
+    term, zero, is_identity = basis.term, splat(source, 0), basis.kind == IDENTITY
     for row in range(0, rows, lane_count(source)):
-        x = load(source, row)
-        if kind == CONSTANT:
-            value, slope, second, third = one, zero, zero, zero
-        elif kind == IDENTITY:
-            value, slope, second, third = x, one, zero, zero
-        else:  # (x σ)⁽ⁿ⁾ = n σ⁽ⁿ⁻¹⁾ + x σ⁽ⁿ⁾
-            s = 1 / (1 + exp(-x))
-            s1 = s * (1 - s)
-            s2, s3 = s1 * (1 - 2 * s), s1 * (1 - 6 * s1)
-            value, slope, second, third = x * s, s + x * s1, 2 * s1 + x * s2, 3 * s2 + x * s3
-        _put(terms, term, row, zero, value, slope)
+        value, slope = (load(source, row), zero + 1) if is_identity else (zero + 1, zero)
+        _put(terms, term, row, order, value, slope)
         if order > 1:
-            store(terms, (2, term, row), second)
-            store(terms, (3, term, row), third)
+            store(terms, (2, term, row), zero)
+            store(terms, (3, term, row), zero)
 
 
 @inline
-def _spline(
-    source: Array,
-    terms: Array,
-    table: Array,
-    basis: Any,
-    rows: int,
-    order: int,
-    count: int,
-    even: bool,
+def _silu(source: Array, terms: Array, term: int, rows: int, order: int) -> None:
+    """(x σ)⁽ⁿ⁾ = n σ⁽ⁿ⁻¹⁾ + x σ⁽ⁿ⁾."""
+    for row in range(0, rows, WIDE * lane_count(source)):
+        x = load_wide(source, row)
+        s = 1 / (1 + exp(-x))
+        s1 = s * (1 - s)
+        _put(terms, term, row, order, x * s, s + x * s1)
+        if order > 1:
+            s2, s3 = s1 * (1 - 2 * s), s1 * (1 - 6 * s1)
+            store(terms, (2, term, row), 2 * s1 + x * s2)
+            store(terms, (3, term, row), 3 * s2 + x * s3)
+
+
+@inline
+def _even_cubic(
+    source: Array, tile: Tile, table: Array, basis: Record, rows: int, order: int
 ) -> None:
+    """The usual spline, in half the operations of `_spline`.
+
+    The outer two of its terms are cubes. The inner two follow, since B-splines reproduce a line.
+    """
+    start, cells, term, terms = item(table, basis.table), basis.cells, basis.term, tile.terms
+    scale = splat(table, cells / (item(table, basis.table + 1) - start))
+    for row in range(0, rows, lane_count(table)):
+        u = (load(source, row) - start) * scale
+        cell = minimum(maximum(floor(u), 0), cells - 1)
+        beyond = u - cell
+        t = minimum(maximum(beyond, 0), 1)
+        falling, rising, along = 0.5 * (1 - t) * (1 - t), 0.5 * t * t, beyond - 2 / 3 * t
+        first, last = falling * (1 / 3 - along), rising * along
+        falling, rising = falling * scale, rising * scale
+        store_whole(tile.starts, (term, row), cell)
+        _put(terms, term, row, order, first, -falling)
+        _put(
+            terms, term + 1, row, order, 1 - beyond - 2 * first + last, 2 * falling + rising - scale
+        )
+        _put(terms, term + 2, row, order, beyond + first - 2 * last, scale - falling - 2 * rising)
+        _put(terms, term + 3, row, order, last, rising)
+
+
+@inline
+def _spline(source: Array, tile: Tile, table: Array, basis: Record, rows: int, order: int) -> None:
     """The table holds the breaks, each cell's first B-spline, then the polynomials.
 
     An even spline has only its two ends there, and one set of polynomials for all cells.
     """
-    breaks, cells, term = basis.table, basis.cells, basis.term
+    breaks, cells, term, terms = basis.table, basis.cells, basis.term, tile.terms
+    count, even = basis.terms, basis.kind == EVEN_SPLINE
     stored = 1 if even else cells
     firsts, polynomials = breaks + stored + 1, breaks + 2 * stored + 1
     start, stop, zero = item(table, breaks), item(table, breaks + stored), splat(table, 0)
@@ -113,6 +140,7 @@ def _spline(
             scale = 1 / (gather(table, breaks + 1, cell) - left)
             t = (inside - left) * scale
         for a in range(count):
+            store_whole(tile.starts, (term + a, row), first)
             p0 = p1 = p2 = p3 = zero  # Horner's rule for the Taylor coefficients at t
             for power in range(count):
                 at = polynomials + a * count + count - 1 - power
@@ -125,7 +153,7 @@ def _spline(
                     p3, p2 = p3 * t + p2, p2 * t + p1
                 p1, p0 = (p1 * t + p0, p0 * t + c) if power else (zero, c)
             slope = p1 * scale
-            _put(terms, term + a, row, first + a, p0 + (x - inside) * slope, slope)
+            _put(terms, term + a, row, order, p0 + (x - inside) * slope, slope)
             if order > 1:
                 curved = at_least(zero, abs(x - inside)) * scale * scale
                 store(terms, (2, term + a, row), 2 * p2 * curved)
@@ -134,46 +162,51 @@ def _spline(
 
 @inline
 def _fractal(
-    source: Array, terms: Array, table: Array, weights: Array, basis: Any, rows: int, order: int
+    source: Array, tile: Tile, table: Array, weights: Array, basis: Record, rows: int, order: int
 ) -> None:
     """Two hats for each level of the iteration, then the chord's two ends, summed over levels.
 
     C(u₀) − Σ rₖ C(uₖ) = mass · y₀ + rise · (y_N − y₀).
     """
-    cells, chord = basis.cells, basis.term + basis.terms - 2
+    cells, chord, terms = basis.cells, basis.term + basis.terms - 2, tile.terms
     start, zero = table[basis.table], splat(table, 0)
+    first, contractions, starts = basis.term, basis.contractions, tile.starts
+    is_periodic = basis.kind == PERIODIC
     scale = splat(table, 1 / (table[basis.table + 1] - start))
     for row in range(0, rows, lane_count(table)):
         u = (load(source, row) - start) * scale
         rise, mass, rise_slope = u, zero + 1, scale
-        if basis.kind == PERIODIC:
+        if is_periodic:
             u -= floor(u)
         r, stretch = zero + 1, scale  # rₖ and duₖ/dx
-        for hat in range(basis.term, chord, 2):
+        for hat in range(first, chord, 2):
             cell = minimum(maximum(floor(u * cells), 0), cells - 1)
             t, slope = u * cells - cell, r * stretch * cells
-            _put(terms, hat, row, cell, r - r * t, -slope)
-            _put(terms, hat + 1, row, cell + 1, r * t, slope)
+            store_whole(starts, (hat, row), cell)
+            _put(terms, hat, row, order, r - r * t, -slope)
+            _put(terms, hat + 1, row, order, r * t, slope)
             rise, mass, rise_slope = rise - r * u, mass - r, rise_slope - r * stretch
             u, stretch = minimum(maximum(t, 0), 1), stretch * cells
             store(terms, (LEVELS, hat, row), r)
             store(terms, (LEVELS, hat + 1, row), u)
             if hat + 2 < chord:  # outside the interval, t ≠ u and the deeper levels vanish
-                contraction = gather(weights, basis.contractions, cell) * at_least(zero, abs(t - u))
+                contraction = gather_one(weights, contractions, starts, (hat, row))[0] * at_least(
+                    zero, abs(t - u)
+                )
                 store(terms, (CONTRACTIONS, hat, row), contraction)
                 r *= contraction
-        _put(terms, chord, row, zero, mass - rise, -rise_slope)
-        _put(terms, chord + 1, row, zero + cells, rise, rise_slope)
-        for term in range(basis.term, chord + 2 if order > 1 else 0):
+        _put(terms, chord, row, order, mass - rise, -rise_slope)
+        _put(terms, chord + 1, row, order, rise, rise_slope)
+        for term in range(first, chord + 2 if order > 1 else 0):
             store(terms, (2, term, row), zero)
             store(terms, (3, term, row), zero)
 
 
 @helper
-def contraction_adjoints(terms: Array, basis: Any, rows: int) -> None:
-    """From the terms' adjoints, replace each level's contraction d[jₖ] by its own adjoint.
+def contraction_adjoints(terms: Array, basis: Record, rows: int) -> None:
+    """From the terms' adjoints, replace each level's contraction d[jₖ] by Tₖ₊₁.
 
-    With gₖ = (L − C)(uₖ) and Tₖ = gₖ + d[jₖ] Tₖ₊₁, that is rₖ Tₖ₊₁.
+    With gₖ = (L − C)(uₖ) and Tₖ = gₖ + d[jₖ] Tₖ₊₁, the contraction's adjoint is rₖ Tₖ₊₁.
     """
     chord = basis.term + basis.terms - 2
     for row in range(0, rows, lane_count(terms)):
@@ -184,4 +217,4 @@ def contraction_adjoints(terms: Array, basis: Any, rows: int) -> None:
             left, right = load(terms, (ADJOINT, hat, row)), load(terms, (ADJOINT, hat + 1, row))
             tail = left + t * (right - left) - first - u * (last - first) + deeper
             deeper = load(terms, (CONTRACTIONS, hat - 2, row)) * tail
-            store(terms, (CONTRACTIONS, hat - 2, row), load(terms, (LEVELS, hat - 2, row)) * tail)
+            store(terms, (CONTRACTIONS, hat - 2, row), tail)

@@ -21,8 +21,8 @@ BYTES = 64 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_feature
 WIDE = 4  # `load_wide` and `splat_wide` take this many lanes as one, to keep several registers busy
 Lanes: TypeAlias = Any
 intrinsic: Any = extending.intrinsic  # it hides the first argument, which mypy cannot know
-_INT = ir.IntType(32)
-_FUSE = ("contract",)
+INT = ir.IntType(32)
+FUSE = ("contract",)
 
 
 class LanesType(types.Type):
@@ -38,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def _full(vector: Any, value: float) -> Any:
+def full(vector: Any, value: float) -> Any:
     return ir.Constant(vector, [value] * vector.count)
 
 
@@ -46,8 +46,8 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType
     if isinstance(given, LanesType):
         return value
     empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, given, lanes.dtype), _INT(0))
-    return builder.shuffle_vector(first, empty, _full(ir.VectorType(_INT, lanes.count), 0))
+    first = builder.insert_element(empty, context.cast(builder, value, given, lanes.dtype), INT(0))
+    return builder.shuffle_vector(first, empty, full(ir.VectorType(INT, lanes.count), 0))
 
 
 def _bits(vector: Any) -> int:
@@ -97,17 +97,7 @@ def _minimum(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _at_least(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">=", a, b), _full(a.type, 1), _full(a.type, 0))
-
-
-def _if_equal(builder: Any, a: Any, b: Any, value: Any) -> Any:
-    """With −0, a sum of these becomes AVX-512's masked additions; +0 takes a bitwise and."""
-    zero = _full(a.type, -0.0 if BYTES == 64 else 0.0)
-    return builder.select(builder.fcmp_ordered("==", a, b), value, zero)
-
-
-def _if_positive(builder: Any, test: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", test, _full(test.type, 0)), a, b)
+    return builder.select(builder.fcmp_ordered(">=", a, b), full(a.type, 1), full(a.type, 0))
 
 
 def _exp(builder: Any, x: Any) -> Any:
@@ -116,25 +106,34 @@ def _exp(builder: Any, x: Any) -> Any:
     limit, terms, mantissa, bias = (70, 7, 23, 127) if bits == 32 else (300, 13, 52, 1023)
 
     def multiply_add(a: Any, b: Any, c: Any) -> Any:
-        return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
+        return builder.fadd(builder.fmul(a, b, flags=FUSE), c, flags=FUSE)
 
-    x = _minimum(builder, _full(x.type, limit), _maximum(builder, _full(x.type, -limit), x))
-    n = _llvm(builder, "rint", builder.fmul(x, _full(x.type, 1 / math.log(2))))
+    x = _minimum(builder, full(x.type, limit), _maximum(builder, full(x.type, -limit), x))
+    n = _llvm(builder, "rint", builder.fmul(x, full(x.type, 1 / math.log(2))))
     for part_of_ln2 in (0.693359375, -2.1219444005469058e-4):
-        x = multiply_add(n, _full(x.type, -part_of_ln2), x)
-    series = _full(x.type, 1 / math.factorial(terms))
+        x = multiply_add(n, full(x.type, -part_of_ln2), x)
+    series = full(x.type, 1 / math.factorial(terms))
     for power in reversed(range(terms)):
-        series = multiply_add(series, x, _full(x.type, 1 / math.factorial(power)))
+        series = multiply_add(series, x, full(x.type, 1 / math.factorial(power)))
     # Adding 2^mantissa leaves the biased exponent in the low bits; a shift moves it into place.
     integers = ir.VectorType(ir.IntType(bits), x.type.count)
-    exponent = builder.bitcast(builder.fadd(n, _full(x.type, 2.0**mantissa + bias)), integers)
-    scale = builder.bitcast(builder.shl(exponent, _full(integers, mantissa)), x.type)
+    exponent = builder.bitcast(builder.fadd(n, full(x.type, 2.0**mantissa + bias)), integers)
+    scale = builder.bitcast(builder.shl(exponent, full(integers, mantissa)), x.type)
     return builder.fmul(series, scale)
 
 
-_lanewise(lambda builder, a, b: builder.fadd(a, b, flags=_FUSE), operator.add, operator.iadd)
-_lanewise(lambda builder, a, b: builder.fsub(a, b, flags=_FUSE), operator.sub, operator.isub)
-_lanewise(lambda builder, a, b: builder.fmul(a, b, flags=_FUSE), operator.mul, operator.imul)
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        if a.type.element == INT:
+            return getattr(builder, name)(a, b)
+        return getattr(builder, f"f{name}")(a, b, flags=FUSE)
+
+    return emit
+
+
+_lanewise(_arithmetic("add"), operator.add, operator.iadd)
+_lanewise(_arithmetic("sub"), operator.sub, operator.isub)
+_lanewise(_arithmetic("mul"), operator.mul, operator.imul)
 _lanewise(lambda builder, a, b: builder.fdiv(a, b), operator.truediv)
 _lanewise(lambda builder, a: builder.fneg(a), operator.neg)
 _lanewise(lambda builder, a: _llvm(builder, "fabs", a), abs)
@@ -144,13 +143,11 @@ exp = _lanewise(_exp)
 maximum = _lanewise(_maximum)
 minimum = _lanewise(_minimum)
 at_least = _lanewise(_at_least)  # 1 where a ≥ b, else 0
-if_equal = _lanewise(_if_equal)  # the value where a = b, else 0
-if_positive = _lanewise(_if_positive)  # the second argument where the first is, else the third
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Any = None) -> Any:
+def address_of(context: Any, builder: Any, kinds: Any, values: Any, vector: Any = None) -> Any:
     """The address of array[index], the first two arguments, as one element or as a `vector`."""
-    kind, index_kind = signature.args[:2]
+    kind, index_kind = kinds[:2]
     indices = [(values[1], index_kind)]
     if isinstance(index_kind, types.BaseTuple):
         indices = list(zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True))
@@ -186,7 +183,9 @@ def _loader(registers: int) -> Any:
         lanes = LanesType(array.dtype, registers)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            address = _address(context, builder, signature, values, context.get_value_type(lanes))
+            address = address_of(
+                context, builder, signature.args, values, context.get_value_type(lanes)
+            )
             return builder.load(address, align=4)
 
         return lanes(array, index), emit
@@ -203,7 +202,7 @@ def item(typing: Any, array: Any, index: Any) -> Any:
     """array[index], without the test for a negative index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values))
+        return builder.load(address_of(context, builder, signature.args, values))
 
     return array.dtype(array, index), emit
 
@@ -213,7 +212,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write lanes from array[index] on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values, values[2].type)
+        address = address_of(context, builder, signature.args, values, values[2].type)
         builder.store(values[2], address, align=4)
 
     return types.void(array, index, lanes), emit
@@ -224,40 +223,21 @@ def add_to(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Add lanes to those that start at array[index], or a number to that element."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values, values[2].type)
-        added = builder.fadd(builder.load(address, align=4), values[2], flags=_FUSE)
+        address = address_of(context, builder, signature.args, values, values[2].type)
+        added = builder.fadd(builder.load(address, align=4), values[2], flags=FUSE)
         builder.store(added, address, align=4)
 
     return types.void(array, index, lanes), emit
 
 
 @intrinsic
-def gather(typing: Any, array: Any, index: Any, offsets: Any) -> Any:
-    """For each lane, the element that lies `offsets` (whole floats) past array[index]."""
+def store_whole(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Write lanes of whole numbers to an array of int32."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        steps = builder.fptosi(values[2], ir.VectorType(_INT, offsets.count))
-        result = ir.Constant(values[2].type, ir.Undefined)
-        for lane in map(_INT, range(offsets.count)):
-            value = builder.load(builder.gep(address, [builder.extract_element(steps, lane)]))
-            result = builder.insert_element(result, value, lane)
-        return result
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        whole = builder.fptosi(values[2], ir.VectorType(INT, lanes.count))
+        builder.store(
+            whole, address_of(context, builder, signature.args, values, whole.type), align=4
+        )
 
-    return offsets(array, index, offsets), emit
-
-
-@intrinsic
-def total(typing: Any, lanes: Any) -> Any:
-    """The sum over lanes, by halving."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = values[0]
-        while (half := value.type.count // 2) > 0:
-            masks = (
-                ir.Constant(ir.VectorType(_INT, half), [*range(s, s + half)]) for s in (0, half)
-            )
-            value = builder.fadd(*(builder.shuffle_vector(value, value, mask) for mask in masks))
-        return builder.extract_element(value, _INT(0))
-
-    return lanes.dtype(lanes), emit
+    return types.void(array, index, lanes), emit

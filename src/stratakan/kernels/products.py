@@ -3,8 +3,6 @@
 The table holds (a, b) of Matérn's polynomial, each input's rate, then the centres input by input.
 """
 
-from typing import Any
-
 from stratakan.kernels.compiler import helper, inline
 from stratakan.kernels.lanes import (
     WIDE,
@@ -18,9 +16,9 @@ from stratakan.kernels.lanes import (
     minimum,
     splat_wide,
     store,
-    total,
 )
-from stratakan.kernels.program import GAUSSIAN, Program, Tile
+from stratakan.kernels.program import GAUSSIAN, Program, Record, Tile
+from stratakan.kernels.shuffles import total
 
 # Tile.partials[i] holds edge i's k′/k and k″/k, the sum's ∂/∂xᵢ, and each of its ∂²/∂xᵢ∂xⱼ.
 _FIRST_LOG, _SECOND_LOG, _FIRST, _SECOND = range(4)
@@ -29,7 +27,7 @@ _FAR = 300  # length scales at which an edge is as good as zero
 
 @inline
 def _nodes(
-    program: Program, tile: Tile, fan: Any, row: int, centre: int, logs: bool, gaussian: bool
+    program: Program, tile: Tile, fan: Record, row: int, centre: int, logs: bool, gaussian: bool
 ) -> Lanes:
     """The nodes from `centre` on; with `logs`, each edge's k′/k and k″/k are left in the tile."""
     table, basis = program.table, program.expansions[fan.begin]
@@ -56,7 +54,9 @@ def _nodes(
 
 
 @inline
-def _weighted(program: Program, tile: Tile, fan: Any, row: int, centre: int, logs: bool) -> Lanes:
+def _weighted(
+    program: Program, tile: Tile, fan: Record, row: int, centre: int, logs: bool
+) -> Lanes:
     basis = program.expansions[fan.begin]
     weights = load_wide(program.weights, basis.weights + centre)
     if basis.kind == GAUSSIAN:  # a copy of the loop for each kind keeps both in registers
@@ -65,7 +65,7 @@ def _weighted(program: Program, tile: Tile, fan: Any, row: int, centre: int, log
 
 
 @helper
-def _partials(program: Program, tile: Tile, fan: Any, row: int, order: int) -> None:
+def _partials(program: Program, tile: Tile, fan: Record, row: int, order: int) -> None:
     """Leave the sum's derivatives with respect to its own inputs in the tile, still in lanes."""
     basis, partials = program.expansions[fan.begin], tile.partials
     inputs, zero = basis.terms, splat_wide(partials, 0)
@@ -84,7 +84,7 @@ def _partials(program: Program, tile: Tile, fan: Any, row: int, order: int) -> N
 
 
 @helper
-def product_forward(program: Program, tile: Tile, fan: Any, rows: int) -> None:
+def product_forward(program: Program, tile: Tile, fan: Record, rows: int) -> None:
     basis, nodes, sources = program.expansions[fan.begin], tile.nodes, program.slots[fan.source :]
     inputs, channels = basis.terms, len(nodes)
     for row in range(rows):
@@ -109,7 +109,7 @@ def product_forward(program: Program, tile: Tile, fan: Any, rows: int) -> None:
 
 
 @helper
-def product_backward(program: Program, tile: Tile, fan: Any, rows: int) -> None:
+def product_backward(program: Program, tile: Tile, fan: Record, rows: int) -> None:
     """Pass the adjoint of the value back. Product nodes are solved for, never trained."""
     inputs = program.expansions[fan.begin].terms
     for row in range(rows):

@@ -1,26 +1,31 @@
 """A network as kernels see it: flat tables, so that one compilation serves every shape.
 
 A *fan* adds the edges that leave one node to the nodes of a layer. Each of its *expansions* turns
-the node's value into the few basis functions that are non-zero there, its *terms*.
+the node's value into the few basis functions that are non-zero there, its *terms*. They come in
+*runs* of 1, 2 or 4 adjacent functions, and which function a run *starts* at may depend on the row.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from stratakan.arrays import Array
-from stratakan.kernels.compiler import kernel
+from stratakan.kernels.compiler import inline, kernel
 from stratakan.kernels.lanes import BYTES, WIDE, lane_count
+
+Record: TypeAlias = Any  # a row of one of the tables
 
 CONSTANT, IDENTITY, SILU, EVEN_SPLINE, SPLINE, FRACTAL, PERIODIC, GAUSSIAN, MATERN = range(9)
 TILE = 256  # rows that go through the whole network together
+PITCH = TILE + 16  # between terms; the spare cache line keeps them out of each other's cache sets
+GROUP = 5  # terms that `wide` takes together: a cubic spline's, and SiLU
+COPIES = 4  # of the sums that `narrow` scatters to
 
 # Planes of `Tile.terms` after 0 to 3, which hold those derivatives of the basis functions.
-INDEX = 4  # which function of its basis the term is
-CHANNEL = 5  # its value in one derivative channel
-ADJOINT = 6
-LEVELS = 7  # a fractal's rₖ and uₖ₊₁, at the two terms of level k
-CONTRACTIONS = 8  # and d[jₖ], at the first of them
+CHANNEL = 4  # a term's value in one derivative channel
+ADJOINT = 5
+LEVELS = 6  # a fractal's rₖ and uₖ₊₁, at the two terms of level k
+CONTRACTIONS = 7  # and d[jₖ], at the first of them
 
 FAN = np.dtype(
     [
@@ -29,9 +34,15 @@ FAN = np.dtype(
         ("width", np.int64),
         ("begin", np.int64),  # its expansions
         ("end", np.int64),
+        ("first_run", np.int64),
+        ("end_run", np.int64),
         ("terms", np.int64),
+        ("functions", np.int64),  # in all of its bases
         ("is_product", np.int64),
         ("is_hidden", np.int64),  # another fan reads what it writes
+        ("is_wide", np.int64),  # see `wide`
+        ("is_first", np.int64),  # of its layer
+        ("is_last", np.int64),
     ]
 )
 EXPANSION = np.dtype(
@@ -41,9 +52,18 @@ EXPANSION = np.dtype(
         ("cells", np.int64),  # for product nodes, the number of centres in whole wide lanes
         ("table", np.int64),  # where its constants start
         ("term", np.int64),  # its first among the fan's
-        ("dense", np.int64),  # the basis's size if its terms are spread out to it, otherwise 0
+        ("size", np.int64),  # how many functions the basis has
         ("weights", np.int64),  # where they start: [basis function, node of the layer]
         ("contractions", np.int64),  # where a fractal's lie among the weights
+    ]
+)
+RUN = np.dtype(
+    [
+        ("term", np.int64),  # its first among the fan's
+        ("count", np.int64),
+        ("choices", np.int64),  # of its start; with 1 it is one fixed term, and has no `starts`
+        ("function", np.int64),  # its first among the fan's, when it starts at 0
+        ("weights", np.int64),  # where that function's start
     ]
 )
 
@@ -51,6 +71,7 @@ EXPANSION = np.dtype(
 class Program(NamedTuple):
     fans: Array
     expansions: Array
+    runs: Array
     table: Array
     weights: Array
     slots: Array  # the output nodes, then the sources of product nodes
@@ -58,7 +79,9 @@ class Program(NamedTuple):
     outputs: int
     nodes: int
     most_terms: int  # of a fan
-    most_dense: int  # basis functions that one fan spreads out
+    most_functions: int  # of a fan
+    most_staged: int  # weights of a wide fan, in whole lanes
+    widest: int  # of the wide layers
     most_factors: int  # of a product node
 
 
@@ -71,11 +94,23 @@ class Tile(NamedTuple):
 
     nodes: Array  # [channel, node, row]
     adjoints: Array  # the same shape
+    across: Array  # [channel, row, node]: the sums of one wide layer, or their adjoints
     pairs: Array
     terms: Array  # [plane, term, row]
-    dense: Array  # [basis function, row]
-    starts: Array  # [basis function]: where its weights start
+    starts: Array  # [first term of a run, row]
+    numbers: Array  # 0, 1, 2, …
     partials: Array  # [input, input + 3, lane]: see `products`
+    # The rest hold nothing between calls.
+    staged: Array
+    spare: Array
+    places: Array  # [term, row]
+    row_places: Array
+    links: Array
+
+
+@inline
+def whole_lanes(count: int, like: Array) -> int:
+    return -(-count // lane_count(like)) * lane_count(like)
 
 
 @kernel
@@ -93,19 +128,29 @@ def aligned_zeros(size: int, like: Array) -> Array:
 
 
 @kernel
+def _aligned_block(a: int, b: int, c: int, like: Array) -> Array:
+    return aligned_empty(a * b * c, like).reshape((a, b, c))
+
+
+@kernel
 def new_tile(program: Program, channels: int, rows: int, pairs: Array) -> Tile:
-    """Terms and spread-out functions are taken four at a time, so both have three to spare."""
-    like, wide = program.weights, WIDE * lane_count(program.weights)
-    # A spare cache line keeps the nodes' rows out of one another's cache sets.
-    rows = -(-min(rows, TILE) // wide) * wide + 64 // like.itemsize
-    tape, terms = (channels, program.nodes, rows), (CONTRACTIONS + 1, program.most_terms + 3, rows)
-    dense, factors = program.most_dense + 3, program.most_factors
+    like, lanes = program.weights, lane_count(program.weights)
+    wide, line = WIDE * lanes, 64 // like.itemsize
+    rows, width = -(-min(rows, TILE) // wide) * wide, whole_lanes(program.widest, like)
+    terms, factors = program.most_terms + GROUP, program.most_factors
+    staged = max(program.most_staged, whole_lanes(4 * program.most_functions, like), COPIES * TILE)
     return Tile(
-        aligned_empty(channels * program.nodes * rows, like).reshape(tape),
-        aligned_empty(channels * program.nodes * rows, like).reshape(tape),
+        _aligned_block(channels, program.nodes, rows + line, like),
+        _aligned_block(channels, program.nodes, rows + line, like),
+        _aligned_block(channels, rows, width + line * (width % (2 * line) == 0), like),
         pairs,
-        aligned_empty(terms[0] * terms[1] * rows, like).reshape(terms),
-        aligned_empty(dense * rows, like).reshape((dense, rows)),
-        np.empty(dense, np.int64),
+        _aligned_block(CONTRACTIONS + 1, terms, PITCH, like),
+        np.empty((terms, PITCH), np.int32),
+        np.arange(max(program.nodes, rows)),
         np.empty((factors, factors + 3, wide), like.dtype),
+        aligned_empty(staged, like),
+        aligned_empty(TILE + GROUP * lanes * lanes, like),
+        np.empty((terms, PITCH), np.int32),
+        np.empty(rows, np.int64),
+        np.empty(TILE + 1 + program.most_functions, np.uint32),
     )

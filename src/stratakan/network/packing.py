@@ -11,10 +11,11 @@ from stratakan.arrays import Array
 from stratakan.bases import Basis, Constant, Fractal, Identity, Silu, Spline
 from stratakan.kernels import program as codes
 from stratakan.kernels.lanes import BYTES, WIDE
-from stratakan.kernels.program import EXPANSION, FAN, Program
+from stratakan.kernels.program import EXPANSION, FAN, RUN, Program
 from stratakan.network.layers import Edges, Layer, ProductLayer, SumLayer
 
 _ELEMENTARY = {Constant: codes.CONSTANT, Identity: codes.IDENTITY, Silu: codes.SILU}
+_WIDE_FROM = 4  # nodes of a layer, measured: see `kernels.narrow` and `kernels.wide`
 
 
 class Block(NamedTuple):
@@ -50,7 +51,8 @@ class Packing:
         self._fans: list[tuple[int, ...]] = []
         self._expansions: list[tuple[int, ...]] = []
         self._table, self._weights = _Tape(), _Tape()
-        self._slots, self._most_dense = list(outputs), 0
+        self._runs: list[tuple[int, ...]] = []
+        self._slots, self._most_staged = list(outputs), 0
 
         read, node = {source for layer in layers for source in layer.sources}, inputs
         for layer in layers:
@@ -69,14 +71,17 @@ class Packing:
         self.program = Program(
             fans,
             np.array(self._expansions, EXPANSION),
+            np.array(self._runs, RUN),
             np.concatenate(self._table.parts, dtype=dtype),
             np.concatenate(self._weights.parts, dtype=dtype),
             np.array(self._slots, np.int64),
             inputs,
             len(outputs),
             node,
-            max((fan[5] for fan in self._fans), default=0),
-            self._most_dense,
+            int(fans["terms"].max(initial=0)),
+            int(fans["functions"].max(initial=0)),
+            self._most_staged,
+            int((fans["width"] * fans["is_wide"]).max(initial=0)),
             max((len(x.sources) for x in layers if isinstance(x, ProductLayer)), default=0),
         )
 
@@ -106,26 +111,32 @@ class Packing:
         return codes.SPLINE, basis.degree + 1, len(basis.first), table
 
     def _add_sums(self, layer: SumLayer, target: int, hidden: bool) -> None:
-        width = layer.width
-        for source, fan in groupby(layer.edges, lambda edges: edges.source):
-            begin, term, spread = len(self._expansions), 0, 0
+        width, padded = layer.width, -(-layer.width // self.lanes) * self.lanes
+        is_wide = width >= _WIDE_FROM and any(edges.basis.size > 1 for edges in layer.edges)
+        fans = [list(fan) for _, fan in groupby(layer.edges, lambda edges: edges.source)]
+        for fan in fans:
+            begin, first_run, term, function = len(self._expansions), len(self._runs), 0, 0
             for edges in fan:
                 basis, weights = edges.basis, self._place(edges.coefficients, edges)
                 rough = self._place(basis.contractions, edges) if isinstance(basis, Fractal) else 0
                 kind, terms, cells, table = self._describe(basis)
-                # Cycles a row, measured: see `contractions` for the two ways.
-                spreading = 0.75 if isinstance(basis, Spline) and terms == 4 else 0.7 * terms
-                dense = basis.size * (spreading + 0.45 * width) / self.lanes
-                sparse = 1.3 * terms * width
-                size = basis.size if dense <= sparse else 0
-                self._expansions.append((kind, terms, cells, table, term, size, weights, rough))
-                term, spread = term + terms, spread + size
-                self.work += min(dense, sparse) + 10 * terms / self.lanes
+                self._expansions.append(
+                    (kind, terms, cells, table, term, basis.size, weights, rough)
+                )
+                for count, choices, first in _runs(basis):
+                    self._runs.append(
+                        (term, count, choices, function + first, weights + first * width)
+                    )
+                    term += count
+                function += basis.size
             self.jacobian_width += term * width
-            self._most_dense = max(self._most_dense, spread)
-            self._fans.append(
-                (source, target, width, begin, len(self._expansions), term, False, hidden)
+            self.work += (
+                term * (8 + (self.lanes + 0.7 * padded if is_wide else 3 * width)) / self.lanes
             )
+            self._most_staged = max(self._most_staged, is_wide * function * padded)
+            tables = begin, len(self._expansions), first_run, len(self._runs), term, function
+            flags = False, hidden, is_wide, fan is fans[0], fan is fans[-1]
+            self._fans.append((fan[0].source, target, width, *tables, *flags))
 
     def _add_products(self, layer: ProductLayer, target: int, hidden: bool) -> None:
         basis, inputs, begin = layer.basis, len(layer.sources), len(self._expansions)
@@ -137,9 +148,38 @@ class Packing:
         self._expansions.append(
             (kind, inputs, padded.shape[1], table, 0, 0, self._weights.add(padded[0]), 0)
         )
-        self._fans.append((len(self._slots), target, 1, begin, begin + 1, 0, True, hidden))
+        self._fans.append(
+            (
+                len(self._slots),
+                target,
+                1,
+                begin,
+                begin + 1,
+                0,
+                0,
+                0,
+                0,
+                True,
+                hidden,
+                False,
+                True,
+                True,
+            )
+        )
         self._slots += layer.sources
         self.work += basis.size * (2 * inputs + 16) / self.lanes
+
+
+def _runs(basis: Basis) -> list[tuple[int, int, int]]:
+    """For each run of its terms: how many, the choices of a start, and the function at start 0."""
+    if isinstance(basis, Fractal):  # a pair of hats for each level, then the chord's two ends
+        return [(2, basis.cells, 0)] * (basis.depth + 1) + [(1, 1, 0), (1, 1, basis.cells)]
+    if not isinstance(basis, Spline):
+        return [(1, 1, 0)]
+    if basis.size == basis.degree + 1:
+        return [(1, 1, function) for function in range(basis.size)]
+    counts = {1: [2], 2: [2, 1], 3: [4], 4: [4, 1], 5: [4, 2]}[basis.degree]
+    return [(n, basis.size - basis.degree, i * counts[0]) for i, n in enumerate(counts)]
 
 
 class _Tape:

@@ -22,7 +22,7 @@ def evaluate(packing: Packing, inputs: Jet) -> Array:
     """The outputs' channels, [channel, row, output]."""
     program = packing.program
     x = _checked(packing, inputs.channels, program.inputs)
-    y = np.empty((*x.shape[:2], program.outputs), x.dtype)
+    y = np.zeros((*x.shape[:2], program.outputs), x.dtype)
     blocks = split_rows(x.shape[1], len(x) * packing.work)
     run_all(lambda rows: passes.evaluate(*rows, program, x, inputs.pairs, y), blocks)
     return y
@@ -54,7 +54,7 @@ def _pull_back(
         raise ValueError("Seeds and inputs must have the same channels and rows.")
     if len(x) > 1 and program.most_factors:
         raise ValueError("Derivative channels cannot be pulled back through product nodes.")
-    x_adjoint = np.empty((len(x) * to_inputs, *x.shape[1:]), x.dtype)
+    x_adjoint = np.zeros((len(x) * to_inputs, *x.shape[1:]), x.dtype)
     shape = (x.shape[1], packing.jacobian_width * by_row)
     positions, entries = np.empty(shape, np.int32), np.empty(shape, x.dtype)
 

@@ -11,7 +11,6 @@ import numpy as np
 from stratakan.arrays import Array
 from stratakan.bases import MAX_CONTRACTION, Fractal, Spline
 from stratakan.kernels import adam as kernels
-from stratakan.kernels.passes import add_misfit_gradient
 from stratakan.kernels.program import aligned_zeros
 from stratakan.kernels.threads import run_all, split_rows, thread_count
 from stratakan.network import running
@@ -23,6 +22,7 @@ from stratakan.training.parameters import Parameters
 from stratakan.training.residuals import Misfit, Problem, Residuals
 
 _PAUSE_SECONDS = 0.05  # compiled code comes back this often, so that Ctrl-C is seen
+_STEPS_PER_WAKING = 5  # threads stay for many steps, so a share of one may be this much smaller
 
 
 @saved
@@ -154,20 +154,15 @@ class Descent:
         kernels.update(self.parameters.weights, self.state, rate, self.steps_done)
 
     def _advance_compiled(self, rate: float, losses: Array) -> None:
-        """A step for each of `losses`. Python is in the loop only to share out large batches."""
+        """A step for each of `losses`, without coming back to Python."""
         packing, batches = self.parameters.packing, self._draw(self._residuals[0], len(losses))
-        x, targets, scales = self._data
-        data, gradients = (packing.program, x, targets, scales), self.state.gradients
-        shares = split_rows(batches.shape[1], 3 * packing.work)[: len(gradients)]
-        if len(shares) == 1:
-            kernels.descend(*data, batches, self.state, rate, self.steps_done, losses)
-            self.steps_done += len(losses)
-            return
-        for step in range(len(losses)):
-            batch = batches[step % len(batches)]
-            parts = [(batch[a:b], part) for (a, b), part in zip(shares, gradients, strict=False)]
-            losses[step] = sum(run_all(lambda part: add_misfit_gradient(*data, *part), parts))
-            self._update(rate)
+        work = 3 * packing.work * _STEPS_PER_WAKING
+        shares = split_rows(batches.shape[1], work)[: len(self.state.gradients)]
+        parts, counts = np.empty((len(losses), len(shares))), np.zeros((2, len(losses)), np.int64)
+        arguments = packing.program, *self._data, batches, self.state, rate, self.steps_done
+        run_all(lambda _: kernels.descend(*arguments, parts, counts), shares)
+        losses[:] = parts.sum(axis=1)
+        self.steps_done += len(losses)
 
     def _advance_in_python(self, rate: float, losses: Array) -> None:
         """The same for any residuals, whose NumPy code runs between the two sweeps."""
