@@ -9,7 +9,6 @@ from reference import basis_functions, evaluate, random_network
 from stratakan.bases import Spline
 from stratakan.fidelity import mfkan
 from stratakan.fidelity.settings import Explicit
-from stratakan.kernels.threads import borrowing
 from stratakan.network import Network
 from stratakan.network.architecture import Architecture
 from stratakan.network.design import curve
@@ -60,7 +59,7 @@ def test_compiled_threaded_and_python_loops_agree(rng, rows):
 
 
 @pytest.mark.parametrize("threads", [1, 5])
-def test_adam_finishes_alike_however_many_threads_arrive(rng, threads):
+def test_adam_finishes_alike_however_many_threads_arrive(rng, threads, monkeypatch):
     network, X = random_network(rng, [2, 9, 1]), rng.uniform(-1, 1, (5000, 2))
     problem, adam = Problem.of(network, X, np.sin(X[:, :1])), Adam(0.01, 40, precision="float64")
 
@@ -68,10 +67,11 @@ def test_adam_finishes_alike_however_many_threads_arrive(rng, threads):
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(task, shares[:threads]))
 
-    with borrowing(None, 1):
-        alone = adam.minimise(problem, rng)
-    with borrowing(run, 5):
-        shared = adam.minimise(problem, rng)
+    monkeypatch.setattr("stratakan.training.adam.run_all", run)
+    monkeypatch.setattr("stratakan.training.adam.thread_count", lambda: 1)
+    alone = adam.minimise(problem, rng)
+    monkeypatch.setattr("stratakan.training.adam.thread_count", lambda: 5)
+    shared = adam.minimise(problem, rng)
     assert_allclose(shared.losses, alone.losses, rtol=1e-10)
     assert_allclose(shared.network(X), alone.network(X), atol=1e-10)
 

@@ -12,7 +12,7 @@ from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, sqrt,
 from stratakan.kernels.passes import add_misfit_gradient
 from stratakan.kernels.program import Program, new_tile
 from stratakan.kernels.shuffles import total
-from stratakan.kernels.turns import count_up, wait_for
+from stratakan.kernels.turns import count_up, share_of, wait_for
 
 PLAIN = -1  # in place of a run's gains: its weights are the variables
 SQUASHED = -2  # or MAX_CONTRACTION · tanh(variable)
@@ -148,10 +148,8 @@ def descend(
     for step in range(len(losses)):
         share = count_up(taken, step, 1)
         while share < shares:
-            batch = batches[
-                step % len(batches), rows * share // shares : rows * (share + 1) // shares
-            ]
-            gradient = state.gradients[share]
+            begin, end = share_of(rows, share, shares)
+            batch, gradient = batches[step % len(batches), begin:end], state.gradients[share]
             losses[step, share] = add_misfit_gradient(
                 program, tile, x, targets, scales, batch, gradient
             )

@@ -9,7 +9,7 @@ from stratakan.arrays import Array
 from stratakan.kernels.compiler import inline
 from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, store
 from stratakan.kernels.program import COPIES, PITCH, Program, Record, Tile, whole_lanes
-from stratakan.kernels.shuffles import gather_four, gather_one, gather_two, scatter_four, total
+from stratakan.kernels.shuffles import add_four, gather_four, gather_one, gather_two, total
 
 _TO_NODE, _TO_TERMS, _ONTO_TERMS = range(3)
 
@@ -122,7 +122,7 @@ def add_by_start(
         factor = load(factors, row)
         a, b = factor * load(terms, row), factor * load(terms, second * PITCH + row)
         c, d = factor * load(terms, third * PITCH + row), factor * load(terms, fourth * PITCH + row)
-        scatter_four(sums, 0, places, row, (a, b, c, d))
+        add_four(sums, 0, places, row, (a, b, c, d))
     for copy in range(1, copies):
         for at in range(0, span, lanes):
             add_to(sums, at, load(sums, copy * span + at))

@@ -1,6 +1,7 @@
 """Whole passes over rows: values, gradients and Jacobians.
 
-Inputs, outputs and `seeds` (the outputs' adjoints) are all [channel, row, node].
+Inputs, outputs and `seeds` (the outputs' adjoints) are all [channel, row, node]. `Team.run` gives
+the first three arguments, which say who does which rows.
 """
 
 import numpy as np
@@ -21,64 +22,66 @@ from stratakan.kernels.program import (
 from stratakan.kernels.shuffles import total
 from stratakan.kernels.sweeps import backward, channel_terms, forward
 from stratakan.kernels.tapes import clear, transpose
+from stratakan.kernels.turns import on_openmp, share_of
 
 
 @kernel
-def evaluate(begin: int, end: int, program: Program, x: Array, pairs: Array, y: Array) -> None:
-    tile = new_tile(program, len(x), end - begin, pairs)
+def evaluate(
+    openmp: int, share: int, shares: int, program: Program, x: Array, pairs: Array, y: Array
+) -> None:
+    if openmp:
+        if on_openmp(openmp, shares, (program, x, pairs, y)):
+            raise MemoryError
+        return
+    begin, end = share_of(x.shape[1], share, shares)
+    tile, outputs = new_tile(program, len(x), end - begin, pairs), program.slots[: program.outputs]
     for first in range(begin, end, TILE):
         chosen = np.arange(first, min(first + TILE, end))
         forward(program, tile, x, chosen, False)
-        transpose(
-            tile.row_places, tile.nodes, program.slots[: program.outputs], y, chosen, to_tape=False
-        )
+        transpose(tile.row_places, tile.nodes, outputs, y, chosen, to_tape=False)
 
 
 @kernel
 def pull_back(
-    begin: int,
-    end: int,
+    openmp: int,
+    share: int,
+    shares: int,
     program: Program,
     x: Array,
     pairs: Array,
     seeds: Array,
-    gradient: Array,
+    gradients: Array,
     x_adjoint: Array,
     positions: Array,
     entries: Array,
 ) -> None:
     """Differentiate Σ seeds · outputs. Each result is skipped if its array is empty.
 
-    The derivative by the weights is added to `gradient`, and written row by row, as a sparse
-    Jacobian, to `positions` and `entries`. The one by the inputs goes to `x_adjoint`.
+    The derivative by the weights goes to gradients[share] and row by row, as a sparse Jacobian, to
+    `positions` and `entries`. The one by the inputs goes to `x_adjoint`.
     """
-    tile = new_tile(program, len(x), end - begin, pairs)
+    if openmp:
+        arguments = program, x, pairs, seeds, gradients, x_adjoint, positions, entries
+        if on_openmp(openmp, shares, arguments):
+            raise MemoryError
+        return
+    begin, end = share_of(x.shape[1], share, shares)
+    tile, gradient = new_tile(program, len(x), end - begin, pairs), gradients[share]
+    inputs, outputs = tile.numbers[: program.inputs], program.slots[: program.outputs]
+    for at in range(len(gradient)):
+        gradient[at] = 0
     for first in range(begin, end, TILE):
         chosen, column = np.arange(first, min(first + TILE, end)), entries.shape[1]
         forward(program, tile, x, chosen, True)
         clear(tile.adjoints)
-        transpose(
-            tile.row_places,
-            tile.adjoints,
-            program.slots[: program.outputs],
-            seeds,
-            chosen,
-            to_tape=True,
-        )
+        transpose(tile.row_places, tile.adjoints, outputs, seeds, chosen, to_tape=True)
         for index in range(len(program.fans) - 1, -1, -1):
             fan = program.fans[index]
             backward(program, tile, fan, len(chosen), gradient, x_adjoint.size > 0)
             if entries.size and not fan.is_product:
                 rows = slice(first, first + len(chosen))
                 column = _write_jacobian(program, tile, fan, positions[rows], entries[rows], column)
-        transpose(
-            tile.row_places,
-            tile.adjoints,
-            tile.numbers[: program.inputs],
-            x_adjoint,
-            chosen,
-            to_tape=False,
-        )
+        transpose(tile.row_places, tile.adjoints, inputs, x_adjoint, chosen, to_tape=False)
 
 
 @helper

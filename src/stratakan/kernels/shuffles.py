@@ -72,19 +72,26 @@ def _gatherer(count: int) -> Any:
 gather_one, gather_two, gather_four = map(_gatherer, (1, 2, 4))
 
 
-@intrinsic
-def scatter_four(typing: Any, array: Any, index: Any, places: Any, at: Any, four: Any) -> Any:
-    """The transpose of `gather_four`, which adds. Lanes may share a place."""
+def _scatterer(adds: bool) -> Any:
+    def scatter(typing: Any, array: Any, index: Any, places: Any, at: Any, four: Any) -> Any:
+        """The transpose of `gather_four`. Where it adds, lanes may share a place."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        blocks = _transposed(builder, cgutils.unpack_tuple(builder, values[4]))
-        addresses = _quartets(context, builder, signature, values, four.dtype.count)
-        for lane, address in enumerate(addresses):
-            block, first = blocks[lane % 4], lane // 4 * 4
-            quartet = _shuffle(builder, block, block, range(first, first + 4))
-            builder.store(builder.fadd(builder.load(address, align=4), quartet), address, align=4)
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            blocks = _transposed(builder, cgutils.unpack_tuple(builder, values[4]))
+            addresses = _quartets(context, builder, signature, values, four.dtype.count)
+            for lane, address in enumerate(addresses):
+                block, first = blocks[lane % 4], lane // 4 * 4
+                quartet = _shuffle(builder, block, block, range(first, first + 4))
+                if adds:
+                    quartet = builder.fadd(builder.load(address, align=4), quartet)
+                builder.store(quartet, address, align=4)
 
-    return types.void(array, index, places, at, four), emit
+        return types.void(array, index, places, at, four), emit
+
+    return intrinsic(scatter)
+
+
+store_four, add_four = _scatterer(adds=False), _scatterer(adds=True)
 
 
 @intrinsic

@@ -3,7 +3,7 @@
 from stratakan.arrays import Array
 from stratakan.kernels.compiler import helper, inline
 from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, store
-from stratakan.kernels.shuffles import gather_four, scatter_four
+from stratakan.kernels.shuffles import gather_four, store_four
 
 
 @inline
@@ -16,7 +16,7 @@ def clear(array: Array) -> None:
 def transpose(
     places: Array, tape: Array, nodes: Array, matrix: Array, chosen: Array, to_tape: bool
 ) -> None:
-    """Add matrix[channel, chosen[row], i] to tape[channel, nodes[i], row], or the other way.
+    """Add matrix[channel, chosen[row], i] to tape[channel, nodes[i], row], or copy it back.
 
     `places` is working memory. Blocks go four columns at a time, and what is left singly.
     """
@@ -37,7 +37,7 @@ def transpose(
                 else:
                     p, q = load(lines, (a, row)), load(lines, (b, row))
                     r, s = load(lines, (c, row)), load(lines, (d, row))
-                    scatter_four(matrix, (channel, 0, i), places, row, (p, q, r, s))
+                    store_four(matrix, (channel, 0, i), places, row, (p, q, r, s))
         for i in range(len(nodes)):
             line = lines[item(nodes, i)]
             for row in range(rows if i < columns else 0, len(chosen)):
@@ -45,4 +45,4 @@ def transpose(
                 if to_tape:
                     add_to(line, row, item(matrix, at))
                 else:
-                    add_to(matrix, at, item(line, row))
+                    store(matrix, at, item(line, row))

@@ -6,26 +6,26 @@ aborts when two threads call it.
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Runner = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
-_WORK_PER_THREAD = 300_000  # processor cycles that outweigh waking a thread
+_WAKING = 300_000  # processor cycles of work that outweigh waking a thread
+_SPINNING = 50_000  # and handing work to one that is awake
+_LEAST_SHARE = 32  # rows; each share also passes over all of the weights
 
 
 class _State(threading.local):
-    runner: Runner | None = None
-    threads = 0  # unless it is set, Numba's count
+    is_inside = False
 
 
 _state = _State()
@@ -33,18 +33,7 @@ _state = _State()
 
 def thread_count() -> int:
     """The cores this process may use, or NUMBA_NUM_THREADS; 1 inside `run_all`."""
-    return _state.threads or numba.config.NUMBA_NUM_THREADS
-
-
-@contextmanager
-def borrowing(runner: Runner | None, threads: int) -> Iterator[None]:
-    """Within this, `run_all` hands its work to another library's threads."""
-    before = _state.runner, _state.threads
-    _state.runner, _state.threads = runner, threads
-    try:
-        yield
-    finally:
-        _state.runner, _state.threads = before
+    return 1 if _state.is_inside else numba.config.NUMBA_NUM_THREADS
 
 
 @cache
@@ -70,12 +59,13 @@ def run_all(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resul
     """[task(item) for item in items], shared between the caller and the pool."""
     if len(items) < 2 or thread_count() < 2:
         return [task(item) for item in items]
-    if _state.runner:
-        return _state.runner(task, items)
 
     def run(item: Item) -> Result:
-        with borrowing(None, 1):
+        _state.is_inside = True
+        try:
             return task(item)
+        finally:
+            _state.is_inside = False
 
     futures = [_pool().submit(run, item) for item in items[:0:-1]][::-1]
     try:
@@ -89,7 +79,31 @@ def run_all(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Resul
 
 def split_rows(rows: int, work_per_row: float) -> list[tuple[int, int]]:
     """(begin, end) of one block of rows for each thread that the work is worth."""
-    if (worth := int(rows * work_per_row / _WORK_PER_THREAD)) < 2:
-        return [(0, rows)]
-    parts = min(thread_count(), rows, worth)
+    parts = max(1, min(thread_count(), rows, int(rows * work_per_row / _WAKING)))
     return list(pairwise(rows * part // parts for part in range(parts + 1)))
+
+
+class Team(NamedTuple):
+    """The threads that share a kernel's rows: the pool's, or an OpenMP runtime's."""
+
+    threads: int = 0  # by default, the `thread_count`
+    openmp: int = 0  # the address of that runtime's GOMP_parallel
+
+    def shares(self, rows: int, work_per_row: float, is_awake: bool = False) -> int:
+        """How many of them the work is worth."""
+        worth = int(rows * work_per_row) // (_SPINNING if is_awake or self.openmp else _WAKING)
+        if worth < 2:
+            return 1
+        return max(1, min(self.threads or thread_count(), rows // _LEAST_SHARE, worth))
+
+    def run(self, kernel: Callable[..., None], shares: int, *arguments: Any) -> None:
+        """Call kernel(openmp, share, shares, *arguments) for each share: see `turns.on_openmp`."""
+        if shares == 1:
+            kernel(0, 0, 1, *arguments)
+        elif self.openmp:
+            kernel(self.openmp, 0, shares, *arguments)
+        else:
+            run_all(lambda share: kernel(0, share, shares, *arguments), range(shares))
+
+
+POOL = Team()

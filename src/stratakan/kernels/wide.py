@@ -29,7 +29,7 @@ _PANEL = 8  # vectors of nodes in a loop that is unrolled, since a row is too br
 
 @inline
 def exchange(tile: Tile, tape: Array, fan: Record, rows: int, to_tape: bool) -> None:
-    """Add what lies across the tile to the layer's nodes on a tape, or the other way."""
+    """Add what lies across the tile to the layer's nodes on a tape, or copy it back."""
     layer = tile.numbers[fan.target : fan.target + fan.width]
     transpose(tile.row_places, tape, layer, tile.across, tile.numbers[:rows], to_tape)
 

@@ -1,6 +1,7 @@
 """Laying out layers as the flat tables that kernels read."""
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import groupby
 from typing import NamedTuple
 
@@ -84,6 +85,14 @@ class Packing:
             int((fans["width"] * fans["is_wide"]).max(initial=0)),
             max((len(x.sources) for x in layers if isinstance(x, ProductLayer)), default=0),
         )
+
+    def reading(self, weights: Array) -> "Packing":
+        """The same, with those weights in place of its own."""
+        if len(weights) != len(self.program.weights):  # kernels check no bounds
+            raise ValueError(f"Expected {len(self.program.weights)} weights, not {len(weights)}.")
+        other = copy(self)
+        other.program = self.program._replace(weights=weights)
+        return other
 
     def _place(self, values: Array, edges: Edges) -> int:
         if id(values) not in self.blocks:

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from stratakan.network import Jet, Network, running
 from stratakan.network.packing import Packing
-from stratakan.torch.team import torch_threads
+from stratakan.torch.team import torch_team
 from stratakan.torch.tensors import TensorPath
 
 
@@ -23,19 +23,24 @@ class KernelPath:
     """A network's packing for each precision, made on first use."""
 
     def __init__(self, network: Network) -> None:
-        self._packing = cache(network.pack)
+        self._own = cache(network.pack)
+        self._latest: tuple[object, Packing] | None = None
 
     def pack(self, weights: Tensor) -> Packing:
-        """A packing that reads `weights` in place or, if they are empty, the network's own."""
+        """A packing that reads `weights` in place or, if they are empty, the network's own.
+
+        An optimiser leaves the weights where they are, so the latest packing usually serves.
+        """
+        weights = weights.contiguous()
+        memory, latest = (weights.data_ptr(), weights.numel(), weights.dtype), self._latest
+        if latest and latest[0] == memory:
+            return latest[1]
         values = weights.numpy(force=True).ravel()
-        packing = self._packing(values.dtype)
-        if not len(values):
-            return packing
-        if len(values) != len(packing.program.weights):  # kernels check no bounds
-            raise ValueError(f"Expected {len(packing.program.weights)} weights, not {len(values)}.")
-        swapped = object.__new__(Packing)  # `copy.copy` would cost as much as a small layer
-        swapped.__dict__ = vars(packing) | {"program": packing.program._replace(weights=values)}
-        return swapped
+        packing = self._own(values.dtype)
+        if len(values):
+            packing = packing.reading(values)
+        self._latest = memory, packing
+        return packing
 
 
 _PATHS: dict[int, tuple[KernelPath, TensorPath]] = {}
@@ -57,8 +62,8 @@ def _paths(handle: Tensor) -> tuple[KernelPath, TensorPath]:
 def _evaluate(x: Tensor, weights: Tensor, handle: Tensor, outputs: int) -> Tensor:
     """[row, output]."""
     packing = _paths(handle)[0].pack(weights)
-    with torch_threads():
-        return torch.from_numpy(running.evaluate(packing, Jet(x.numpy(force=True)[None]))[0])
+    y = running.evaluate(packing, Jet(x.numpy(force=True)[None]), torch_team())
+    return torch.from_numpy(y[0])
 
 
 def _evaluate_shape(x: Tensor, weights: Tensor, handle: Tensor, outputs: int) -> Tensor:
@@ -71,10 +76,9 @@ def _pull_back(
     """The derivatives of Σ seeds · outputs by x and by the weights; empty if not asked for."""
     packing = _paths(handle)[0].pack(weights)
     jet, adjoints = Jet(x.numpy(force=True)[None]), seeds.numpy(force=True)[None]
-    with torch_threads():
-        by_weights, by_inputs = running.pull_back(
-            packing, jet, adjoints, to_weights=to_weights, to_inputs=to_inputs
-        )
+    by_weights, by_inputs = running.pull_back(
+        packing, jet, adjoints, torch_team(), to_weights=to_weights, to_inputs=to_inputs
+    )
     by_weights = by_weights.reshape(weights.shape if to_weights else 0)
     by_inputs = by_inputs.reshape(x.shape if to_inputs else 0)
     return torch.from_numpy(by_inputs), torch.from_numpy(by_weights)
@@ -89,13 +93,14 @@ def _pull_back_shapes(
 class _Evaluate(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weights: Tensor, handle: Tensor, outputs: int) -> Tensor:
-        ctx.save_for_backward(x, weights, handle)
+        ctx.save_for_backward(x, weights)
+        ctx.handle = handle
         with torch._C._AutoDispatchBelowAutograd():
             return evaluate(x, weights, handle, outputs)
 
     @staticmethod
     def backward(ctx: Any, seeds: Tensor) -> tuple[Tensor | None, ...]:
-        x, weights, handle = ctx.saved_tensors
+        (x, weights), handle = ctx.saved_tensors, ctx.handle
         to_inputs, to_weights = ctx.needs_input_grad[:2]
         if torch.is_grad_enabled():  # the result will be differentiated in its turn
             by_inputs, by_weights = torch.func.vjp(_paths(handle)[1], x, weights)[1](seeds)

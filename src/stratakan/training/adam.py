@@ -12,7 +12,7 @@ from stratakan.arrays import Array
 from stratakan.bases import MAX_CONTRACTION, Fractal, Spline
 from stratakan.kernels import adam as kernels
 from stratakan.kernels.program import aligned_zeros
-from stratakan.kernels.threads import run_all, split_rows, thread_count
+from stratakan.kernels.threads import Team, run_all, thread_count
 from stratakan.network import running
 from stratakan.network.packing import Block
 from stratakan.saved import saved
@@ -22,7 +22,6 @@ from stratakan.training.parameters import Parameters
 from stratakan.training.residuals import Misfit, Problem, Residuals
 
 _PAUSE_SECONDS = 0.05  # compiled code comes back this often, so that Ctrl-C is seen
-_STEPS_PER_WAKING = 5  # threads stay for many steps, so a share of one may be this much smaller
 
 
 @saved
@@ -156,11 +155,12 @@ class Descent:
     def _advance_compiled(self, rate: float, losses: Array) -> None:
         """A step for each of `losses`, without coming back to Python."""
         packing, batches = self.parameters.packing, self._draw(self._residuals[0], len(losses))
-        work = 3 * packing.work * _STEPS_PER_WAKING
-        shares = split_rows(batches.shape[1], work)[: len(self.state.gradients)]
-        parts, counts = np.empty((len(losses), len(shares))), np.zeros((2, len(losses)), np.int64)
-        arguments = packing.program, *self._data, batches, self.state, rate, self.steps_done
-        run_all(lambda _: kernels.descend(*arguments, parts, counts), shares)
+        shares = Team(len(self.state.gradients)).shares(batches.shape[1], 3 * packing.work, True)
+        parts, counts = np.empty((len(losses), shares)), np.zeros((2, len(losses)), np.int64)
+        x, targets, scales = self._data
+        data = packing.program, x, targets, scales, batches, self.state
+        done = self.steps_done
+        run_all(lambda _: kernels.descend(*data, rate, done, parts, counts), range(shares))
         losses[:] = parts.sum(axis=1)
         self.steps_done += len(losses)
 
