@@ -118,23 +118,29 @@ class Level:
         doubt = None
         if self.cheaper and z is None:
             z, doubt = self.cheaper.moments(U)
-        features = U if z is None else np.concatenate([U, z], axis=1)
-        found = [head.moments(features.take(head.columns, axis=1)) for head in self.heads]
-        mean, variance = found[0] if len(found) == 1 else map(np.hstack, zip(*found, strict=True))
-        if doubt is None:
-            return mean, variance
-        for output, head in enumerate(self.heads):
-            if head.detail:
-                mean[:, output] += head.detail(U)[:, 0]
-        slopes = self.link.gradient(features)[:, :, self.inputs :]
-        return mean, variance + np.vecdot(slopes**2, doubt[:, None] + self._echoes)
+        features, found = U if z is None else np.concatenate([U, z], axis=1), []
+        for head, (columns, cheap) in zip(self.heads, self._readings, strict=True):
+            doubts = {} if doubt is None else {i: doubt[:, k, None] + echo for i, k, echo in cheap}
+            mean, variance = head.moments(features.take(columns, axis=1), doubts)
+            if head.detail and doubt is not None:
+                mean = mean + head.detail(U)
+            found.append((mean, variance))
+        if len(found) == 1:
+            return found[0]
+        means, variances = zip(*found, strict=True)
+        return np.hstack(means), np.hstack(variances)
 
     @cached_property
-    def _echoes(self) -> Array:
-        """[output, cheaper output]: the cheaper noise variance that recurs."""
-        assert self.cheaper
-        shares = np.concatenate([np.full(len(head.noise), head.echo) for head in self.heads])
-        return np.outer(shares, self.cheaper.noise)
+    def _readings(self) -> list[tuple[Array, list[tuple[int, int, float]]]]:
+        """Each head's columns and, for each cheaper output among them: its place there, its
+        number, and the variance of its noise that recurs at this level.
+        """
+        noise, readings = self.cheaper.noise if self.cheaper else np.empty(0), []
+        for head in self.heads:
+            cheap = ((i, column - self.inputs) for i, column in enumerate(head.columns))
+            echoes = [(i, k, head.echo * noise[k]) for i, k in cheap if k >= 0]
+            readings.append((np.array(head.columns, int), echoes))
+        return readings
 
 
 @saved

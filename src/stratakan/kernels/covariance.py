@@ -31,6 +31,7 @@ from stratakan.kernels.shuffles import total
 GAUSSIAN, WHITE = 0, -1
 TERM = np.dtype([(name, np.int64) for name in ("log", "column", "inputs", "factors", "order")])
 _FAR = 300
+_BLOCK_ENTRIES = 2**16  # of a block of covariances, which then stays in the cache
 
 
 @helper
@@ -103,6 +104,21 @@ def covariances(
     for term in terms:
         _add_rows(term, columns, values, X, centres, result, own, lower)
     return result, own
+
+
+@kernel
+def unexplained(
+    terms: Array, columns: Array, logs: Array, X: Array, centres: Array, root: Array, result: Array
+) -> None:
+    rows = max(256, _BLOCK_ENTRIES // len(root))
+    for first in range(0, len(X), rows):
+        between, own = covariances(terms, columns, logs, X[first : first + rows], centres, False)
+        explained = np.dot(between, root)
+        for i in range(len(own)):
+            left = own[i]
+            for j in range(explained.shape[1]):
+                left -= item(explained, (i, j)) ** 2
+            result[first + i, 0] = max(left, 0)
 
 
 @kernel

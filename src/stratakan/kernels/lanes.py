@@ -8,7 +8,7 @@ Arithmetic mixes lanes with scalars. Memory access checks no bounds and wraps no
 import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -48,6 +48,19 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType
     empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, given, lanes.dtype), INT(0))
     return builder.shuffle_vector(first, empty, full(ir.VectorType(INT, lanes.count), 0))
+
+
+def shuffle(builder: Any, a: Any, b: Any, order: Iterable[int]) -> Any:
+    """Those lanes of a followed by b."""
+    lanes = list(order)
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INT, len(lanes)), lanes))
+
+
+def joined(builder: Any, parts: list[Any]) -> Any:
+    while len(parts) > 1:
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        parts = [shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
+    return parts[0]
 
 
 def _bits(vector: Any) -> int:
@@ -112,9 +125,14 @@ def _exp(builder: Any, x: Any) -> Any:
     n = _llvm(builder, "rint", builder.fmul(x, full(x.type, 1 / math.log(2))))
     for part_of_ln2 in (0.693359375, -2.1219444005469058e-4):
         x = multiply_add(n, full(x.type, -part_of_ln2), x)
-    series = full(x.type, 1 / math.factorial(terms))
+    # Wide lanes advance side by side. Left to itself, LLVM would finish one register at a time.
+    native = 8 * BYTES // bits
+    parts = [shuffle(builder, x, x, range(k, k + native)) for k in range(0, x.type.count, native)]
+    sums = [full(part.type, 1 / math.factorial(terms)) for part in parts]
     for power in reversed(range(terms)):
-        series = multiply_add(series, x, full(x.type, 1 / math.factorial(power)))
+        coefficient = full(parts[0].type, 1 / math.factorial(power))
+        sums = [multiply_add(*pair, coefficient) for pair in zip(sums, parts, strict=True)]
+    series = joined(builder, sums)
     # Adding 2^mantissa leaves the biased exponent in the low bits; a shift moves it into place.
     integers = ir.VectorType(ir.IntType(bits), x.type.count)
     exponent = builder.bitcast(builder.fadd(n, full(x.type, 2.0**mantissa + bias)), integers)

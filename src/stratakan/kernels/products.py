@@ -38,7 +38,7 @@ def _nodes(
         rate = item(table, rates + i)
         step = (item(tile.nodes, (0, item(program.slots, fan.source + i), row)) - centres) * rate
         if gaussian:
-            exponent += 0.5 * step * step
+            exponent += step * step
             first, second = -step, step * step - 1
         else:
             s = minimum(abs(step), _FAR)
@@ -50,6 +50,8 @@ def _nodes(
         if logs:
             store(tile.partials, (i, _FIRST_LOG, 0), first * rate)
             store(tile.partials, (i, _SECOND_LOG, 0), second * rate * rate)
+    if gaussian:
+        exponent *= 0.5
     return product * exp(-exponent) * at_least(_FAR, exponent)
 
 
@@ -64,7 +66,7 @@ def _weighted(
     return weights * _nodes(program, tile, fan, row, centre, logs, False)
 
 
-@helper
+@inline
 def _partials(program: Program, tile: Tile, fan: Record, row: int, order: int) -> None:
     """Leave the sum's derivatives with respect to its own inputs in the tile, still in lanes."""
     basis, partials = program.expansions[fan.begin], tile.partials

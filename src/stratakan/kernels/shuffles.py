@@ -10,12 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from stratakan.kernels.lanes import INT, LanesType, address_of, intrinsic
-
-
-def _shuffle(builder: Any, a: Any, b: Any, order: Any) -> Any:
-    order = list(order)
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INT, len(order)), order))
+from stratakan.kernels.lanes import INT, LanesType, address_of, intrinsic, joined, shuffle
 
 
 def _transposed(builder: Any, four: Any) -> list[Any]:
@@ -24,18 +19,11 @@ def _transposed(builder: Any, four: Any) -> list[Any]:
 
     def mixed(a: Any, b: Any, pattern: tuple[int, ...]) -> Any:
         order = (block + p % 4 + p // 4 * count for block in range(0, count, 4) for p in pattern)
-        return _shuffle(builder, a, b, order)
+        return shuffle(builder, a, b, order)
 
     a, b, c, d = four
     halves = [(mixed(a, b, p), mixed(c, d, p)) for p in ((0, 4, 1, 5), (2, 6, 3, 7))]
     return [mixed(*half, p) for half in halves for p in ((0, 1, 4, 5), (2, 3, 6, 7))]
-
-
-def _joined(builder: Any, parts: list[Any]) -> Any:
-    while len(parts) > 1:
-        pairs = zip(parts[::2], parts[1::2], strict=True)
-        parts = [_shuffle(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
-    return parts[0]
 
 
 def _quartets(context: Any, builder: Any, signature: Any, values: Any, count: int) -> list[Any]:
@@ -59,8 +47,8 @@ def _gatherer(count: int) -> Any:
                 builder.load(builder.bitcast(a, run.as_pointer()), align=4) for a in addresses
             ]
             order = [min(k, count) for k in range(4)]
-            loaded = [_shuffle(builder, v, ir.Constant(run, ir.Undefined), order) for v in loaded]
-            four = _transposed(builder, [_joined(builder, loaded[k::4]) for k in range(4)])
+            loaded = [shuffle(builder, v, ir.Constant(run, ir.Undefined), order) for v in loaded]
+            four = _transposed(builder, [joined(builder, loaded[k::4]) for k in range(4)])
             four[count:] = [ir.Constant(four[0].type, None)] * (4 - count)
             return context.make_tuple(builder, signature.return_type, four)
 
@@ -81,7 +69,7 @@ def _scatterer(adds: bool) -> Any:
             addresses = _quartets(context, builder, signature, values, four.dtype.count)
             for lane, address in enumerate(addresses):
                 block, first = blocks[lane % 4], lane // 4 * 4
-                quartet = _shuffle(builder, block, block, range(first, first + 4))
+                quartet = shuffle(builder, block, block, range(first, first + 4))
                 if adds:
                     quartet = builder.fadd(builder.load(address, align=4), quartet)
                 builder.store(quartet, address, align=4)
@@ -117,7 +105,7 @@ def total(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = values[0]
         while (half := value.type.count // 2) > 0:
-            halves = (_shuffle(builder, value, value, range(s, s + half)) for s in (0, half))
+            halves = (shuffle(builder, value, value, range(s, s + half)) for s in (0, half))
             value = builder.fadd(*halves)
         return builder.extract_element(value, INT(0))
 
@@ -138,7 +126,7 @@ def totals(typing: Any, array: Any, index: Any) -> Any:
             kept = [k + count * bool(k & bit) for k in range(count)]
             moved = [k ^ bit for k in kept]
             pairs = zip(sums[::2], sums[1::2], strict=True)
-            sums = [builder.fadd(*(_shuffle(builder, *p, o) for o in (kept, moved))) for p in pairs]
+            sums = [builder.fadd(*(shuffle(builder, *p, o) for o in (kept, moved))) for p in pairs]
             bit *= 2
         return sums[0]
 

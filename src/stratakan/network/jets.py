@@ -10,7 +10,7 @@ from stratakan.arrays import Array
 NO_PAIRS = np.empty((0, 2), np.int64)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Jet:
     """channels[0] holds values, then come first derivatives, then a second one for each pair."""
 
@@ -26,8 +26,10 @@ class Jet:
         channels[0] = X
         for channel, column in enumerate(first, 1):
             channels[channel, :, column] = 1
+        if not second:
+            return cls(channels, NO_PAIRS)
         pairs = [[1 + list(first).index(column) for column in pair] for pair in second]
-        return cls(channels, np.array(pairs, np.int64).reshape(-1, 2))
+        return cls(channels, np.array(pairs, np.int64))
 
     def __len__(self) -> int:
         return self.channels.shape[1]

@@ -37,7 +37,7 @@ class Table:
         if array.ndim not in (1, 2):
             raise ValueError(f"{label}: expected rows and columns, not shape {array.shape}.")
         names = (name,) if name and isinstance(name, str) else None
-        return cls(label, names, np.atleast_2d(array.T))
+        return cls(label, names, array.T if array.ndim == 2 else array[None])
 
     def __len__(self) -> int:
         return len(self.columns[0]) if len(self.columns) else 0
@@ -62,7 +62,7 @@ class Table:
         if (
             isinstance(given, np.ndarray)
             and given.dtype.kind in "fiub"
-            and np.isfinite(given).all()
+            and np.count_nonzero(np.isfinite(given)) == given.size  # quicker than `all` on one row
         ):
             return np.ascontiguousarray(given.T, float)
         return np.column_stack([self.numbers(column) for column in range(len(given))])
@@ -138,13 +138,17 @@ class Columns:
         """Each input's first encoded column, then their number."""
         return np.cumsum([0, *(len(labels) or 1 for labels in self.categories)])
 
-    @property
+    @cached_property
     def width(self) -> int:
         return int(self.starts[-1])
 
     @cached_property
     def is_number(self) -> Array:
         return np.array([not labels for labels in self.categories])
+
+    @cached_property
+    def has_text(self) -> bool:
+        return any(self.categories)
 
     def _match(self, table: Table, partial: bool) -> Sequence[int | None]:
         """The table's column for each input: by name if both have names, otherwise by position."""
@@ -163,7 +167,7 @@ class Columns:
     def encode(self, table: Table, partial: bool = False) -> Array:
         """[row, encoded column]. If `partial`, inputs that the table lacks are NaN."""
         places = self._match(table, partial)
-        if isinstance(places, range) and self.width == len(places) and self.is_number.all():
+        if isinstance(places, range) and not self.has_text:
             return table.matrix()
         encoded = np.full((len(table), self.width), np.nan)
         for column, start, categories in zip(places, self.starts, self.categories, strict=False):

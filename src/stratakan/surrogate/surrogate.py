@@ -125,7 +125,7 @@ class Surrogate:
             slopes = slopes[:, :, :width] + slopes[:, :, width:] @ inner
         else:
             slopes = self.network.gradient(encoded)
-        if not self.columns.is_number.all():
+        if self.columns.has_text:
             slopes = slopes[:, :, self.columns.starts[:-1]] * self.columns.is_number
         return slopes[:, 0] if self.is_flat else slopes
 

@@ -64,6 +64,14 @@ class Covariance:
             *self.layout, self.logs, np.ascontiguousarray(X), centres, False
         )
 
+    def unexplained(self, X: Array, centres: Array, root: Array) -> Array:
+        """[row, 1]: each row's own variance, less ‖its covariances with the centres @ root‖²."""
+        result = np.empty((len(X), 1))
+        compiled.unexplained(
+            *self.layout, self.logs, np.ascontiguousarray(X), centres, root, result
+        )
+        return result
+
 
 def as_centres(X: Array) -> Array:
     """[column, row], padded to whole wide lanes."""

@@ -1,5 +1,7 @@
 """Fitted candidates, alone and averaged."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -7,13 +9,34 @@ from typing import Protocol
 import numpy as np
 
 from stratakan.arrays import Array
-from stratakan.network import Network
+from stratakan.network import Jet, Network
 from stratakan.saved import saved
 
 
 class Posterior(Protocol):
     def variance(self, X: Array) -> Array:
         """[row, output]: the uncertainty of the noise-free function."""
+
+
+class Staged(ABC):
+    """A posterior that starts with a network, which a blend runs in one pass with its means."""
+
+    @property
+    @abstractmethod
+    def start(self) -> Network: ...
+
+    @abstractmethod
+    def finish(self, values: Array) -> Array:
+        """The variance, from the outputs of `start`."""
+
+    def variance(self, X: Array) -> Array:
+        return self.finish(self.start(X))
+
+
+def _stages(posterior: Posterior, inputs: int) -> tuple[Network, Callable[[Array], Array]]:
+    if isinstance(posterior, Staged):
+        return posterior.start, posterior.finish
+    return Network.of(inputs), posterior.variance
 
 
 @saved
@@ -35,30 +58,46 @@ class Fit:
 
 @saved
 @dataclass(frozen=True, eq=False)
-class Behind:
+class Behind(Staged):
     """A posterior that reads the outputs of `front`."""
 
     front: Network
     inner: Posterior
 
-    def variance(self, X: Array) -> Array:
-        return self.inner.variance(self.front(X))
+    @cached_property
+    def _inner(self) -> tuple[Network, Callable[[Array], Array]]:
+        return _stages(self.inner, len(self.front.outputs))
+
+    @cached_property
+    def start(self) -> Network:
+        return self.front.then(self._inner[0])
+
+    def finish(self, values: Array) -> Array:
+        return self._inner[1](values)
 
 
 @saved
 @dataclass(frozen=True, eq=False)
-class Transformed:
+class Transformed(Staged):
     """The posterior of outer(inner), for one output. Its noise follows the slope of `outer`."""
 
     inner: Fit
     outer: Network
     noise: Array  # the mean over the training rows, which is counted elsewhere
 
-    def variance(self, X: Array) -> Array:
+    @cached_property
+    def _inner(self) -> tuple[Network, Callable[[Array], Array]]:
         assert self.inner.posterior
-        slopes = self.outer.gradient(self.inner.network(X))[:, 0]
-        own = slopes**2 * self.inner.posterior.variance(X)
-        return own + np.maximum(slopes**2 * self.inner.noise - self.noise, 0)
+        return _stages(self.inner.posterior, self.inner.network.inputs)
+
+    @cached_property
+    def start(self) -> Network:
+        return Network.join(self.inner.network, self._inner[0])
+
+    def finish(self, values: Array) -> Array:
+        squares = np.square(self.outer.jet(Jet.at(values[:, :1], [0])).channels[1])
+        own = squares * self._inner[1](values[:, 1:])
+        return own + np.maximum(squares * self.inner.noise - self.noise, 0)
 
 
 @saved
@@ -89,24 +128,44 @@ class Blend:
         return self.weights @ np.array([fit.noise for fit in self.fits])
 
     @cached_property
-    def _members(self) -> Network:
-        return Network.join(*(fit.network for fit in self.fits))
+    def _plan(self) -> tuple[Network, list[tuple[slice, Callable[[Array], Array], float]], Array]:
+        """One network gives the mean, each fit's weighted distance from it, and what the
+        posteriors start with. Then come their columns, ends and weights, and a constant variance.
 
-    @cached_property
-    def _heard(self) -> tuple[list[tuple[Posterior, float]], Array]:
-        """The fits with a posterior speak for all. Some of their noise may be others' variance."""
+        The fits with a posterior speak for all. Some of their noise may be others' variance.
+        """
+        parts, count, ends = [self.network], len(self.fits), []
+        if count > 1:  # an average has one output
+            apart = (np.eye(count) - self.weights[:, None]) * np.sqrt(self.weights)
+            parts.append(Network.join(*(f.network for f in self.fits)).then(Network.linear(apart)))
         heard = [(f, w) for f, w in zip(self.fits, self.weights, strict=True) if f.posterior]
-        total = sum(weight for _, weight in heard)
-        excess = sum((fit.noise - self.noise) * weight / total for fit, weight in heard)
-        shares = [(f.posterior, self.widening * w / total) for f, w in heard if f.posterior]
-        return shares, np.asarray(excess)
+        total, excess = sum(weight for _, weight in heard), np.zeros_like(self.noise)
+        for fit, weight in heard:
+            assert fit.posterior
+            start, finish = _stages(fit.posterior, self.network.inputs)
+            first = sum(len(part.outputs) for part in parts)
+            parts.append(start)
+            ends.append(
+                (slice(first, first + len(start.outputs)), finish, self.widening * weight / total)
+            )
+            excess += (fit.noise - self.noise) * weight / total
+        return Network.join(*parts), ends, excess
 
-    def moments(self, X: Array) -> tuple[Array, Array]:
-        """[row, output]: the mean, and the variance within the fits and between them."""
-        each, (posteriors, within) = self._members(X), self._heard
-        for posterior, weight in posteriors:
-            within = within + weight * posterior.variance(X)
-        if len(self.fits) == 1:
-            return each, within if posteriors else np.zeros_like(each)
-        mean = each.dot(self.weights)[:, None]  # an average has one output
-        return mean, np.maximum(within, 0) + ((each - mean) ** 2).dot(self.weights)[:, None]
+    def moments(self, X: Array, doubts: Mapping[int, Array]) -> tuple[Array, Array]:
+        """[row, output]: the mean, and the variance within the fits and between them.
+
+        The columns in `doubts` pass those variances on, by the square of the mean's slope.
+        """
+        network, ends, variance = self._plan
+        channels, outputs = network.jet(Jet.at(X, [*doubts])).channels, len(self.noise)
+        values = channels[0]
+        for columns, finish, weight in ends:
+            variance = variance + weight * finish(values[:, columns])
+        if len(self.fits) > 1:
+            apart = values[:, 1 : 1 + len(self.fits)]
+            variance = np.maximum(variance, 0) + np.vecdot(apart, apart)[:, None]
+        elif not ends:
+            variance = np.zeros((len(X), outputs))
+        for channel, doubt in enumerate(doubts.values(), 1):
+            variance += np.square(channels[channel, :, :outputs]) * doubt
+        return values[:, :outputs], variance

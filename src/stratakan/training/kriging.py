@@ -11,11 +11,11 @@ from stratakan.bases import Radial, Spline
 from stratakan.network import Edges, Network, ProductLayer, SumLayer
 from stratakan.saved import saved
 from stratakan.training.covariance import WHITE, Covariance, Term, as_centres
+from stratakan.training.fit import Staged
 
 # x² exactly, on cells that widen outwards so that rounding stays in proportion to the value.
 _PARABOLA = Spline.on([-1e6, -1e4, -300, -30, -3, 3, 30, 300, 1e4, 1e6], 2)
 _SQUARES = _PARABOLA.knots[1:-2] * _PARABOLA.knots[2:-1]
-_BLOCK_ENTRIES = 2**16  # of a block of covariances, which then stays in the cache
 
 
 def multiplied(left: Network, right: Network, weights: Array) -> Network:
@@ -29,7 +29,7 @@ def multiplied(left: Network, right: Network, weights: Array) -> Network:
 
 @saved
 @dataclass(frozen=True, eq=False)
-class Kriging:
+class Kriging(Staged):
     """The mean k @ weights and the variance k(u, u) − ‖root @ k‖², where k = k(u, centres)."""
 
     features: Network  # u, from the inputs
@@ -88,14 +88,10 @@ class Kriging:
         root[: len(self.centres)] = self.root.T
         return Covariance(self.terms), centres, root
 
-    def variance(self, X: Array) -> Array:
-        (covariance, centres, root), features = self._packed, self.features(X)
+    @property
+    def start(self) -> Network:
+        return self.features
 
-        def left(features: Array) -> Array:
-            between, own = covariance.between(features, centres)
-            explained = between.dot(root)
-            return np.maximum(own - np.vecdot(explained, explained), 0)[:, None]
-
-        if len(X) <= (rows := max(256, _BLOCK_ENTRIES // len(root))):
-            return left(features)
-        return np.vstack([left(features[first : first + rows]) for first in range(0, len(X), rows)])
+    def finish(self, values: Array) -> Array:
+        covariance, centres, root = self._packed
+        return covariance.unexplained(values, centres, root)
