@@ -22,7 +22,7 @@ _REACH = 0.2  # the length of the detail's edges, in median distances between ne
 
 def with_echo(link: Link, head: Blend) -> Blend:
     """`head`, with the share of the cheap noise that recurs and with the detail that it implies."""
-    runs, nested = link.cheaper.runs, np.abs(link.surprises) > 0
+    runs, nested = link.runs, np.abs(link.surprises) > 0
     if runs is None or nested.sum() < 3:
         return head
     expected = head.network(link.features[nested])[:, 0]

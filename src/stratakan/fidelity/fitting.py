@@ -1,12 +1,13 @@
 """Fitting one level on top of another."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from stratakan.arrays import Array
 from stratakan.fidelity import automatic, mfkan
-from stratakan.fidelity.level import Level, Runs
+from stratakan.fidelity.level import SOLVER, Level, Runs
 from stratakan.fidelity.link import Link
 from stratakan.fidelity.settings import Explicit, Settings
 from stratakan.network import Network
@@ -25,10 +26,12 @@ def fit_level(
     cheaper: Level | None,
     seed: int,
     standardise: bool = True,
+    shared: Sequence[int] = (),
 ) -> Level:
     """Fit y[row, output], in physical units, on the first `usable` columns of U and on `cheaper`.
 
-    Later columns hold a solver's values. They reach the level only through `cheaper`.
+    Later columns hold a solver's values. They reach the level only through `cheaper`. The level
+    above is validated at the inputs of the `shared` rows.
     """
     features = np.hstack([U, cheaper.network(U)]) if cheaper else U
     varies = np.ptp(features, axis=0) > 0
@@ -41,7 +44,9 @@ def fit_level(
         targets = (y - offsets) / np.where(scales, scales, 1)
         z = tuple(column for column in z if varies[column])
         head = _fit_explicit(settings, features, targets, x, z, np.random.default_rng(seed))
-        return _with_runs(Level(U.shape[1], (head,), offsets, scales, cheaper), U, y, misses)
+        return _with_runs(
+            Level(U.shape[1], (head,), offsets, scales, cheaper), U, y, misses, shared
+        )
 
     input_zeros = np.array(settings.zeros or [np.nan] * usable)
 
@@ -67,21 +72,34 @@ def fit_level(
             head = _constant(target[:, None])
         elif len(x) > wide.MOST_NARROW:
             head = wide.fit_wide(shuffled, target, x, narrow, is_linked, rng)
-        elif (head := narrow(slice(None), x)).residuals is not None:
+        else:
+            head = narrow(slice(None), x)
+        if head.residuals is not None:
             misses[rows[: len(head.residuals)], output] = head.residuals
         return replace(head, outliers=diverged, residuals=None), offset, scale
 
     heads, *units = zip(*map(fit_head, range(y.shape[1])), strict=True)
     offsets, scales = np.array(units)
-    return _with_runs(Level(U.shape[1], heads, offsets, scales, cheaper), U, y, misses)
+    return _with_runs(Level(U.shape[1], heads, offsets, scales, cheaper), U, y, misses, shared)
 
 
-def _with_runs(level: Level, U: Array, y: Array, misses: Array) -> Level:
-    if len(y) > _MOST_RUNS:
+def _with_runs(level: Level, U: Array, y: Array, misses: Array, shared: Sequence[int]) -> Level:
+    is_whole, outliers = len(y) <= _MOST_RUNS, [row for h in level.heads for row in h.outliers]
+    kept = np.setdiff1d(np.arange(len(y)) if is_whole else shared, outliers).astype(int)
+    if not len(kept):
         return level
-    sound = np.delete(np.arange(len(y)), [row for head in level.heads for row in head.outliers])
-    U, y, misses = U[sound], level.standardised(y[sound]), misses[sound]
-    return replace(level, runs=Runs(U, y, np.where(np.isnan(misses), level.network(U), y - misses)))
+    U, y = U[kept], level.standardised(y[kept])
+    columns = zip(misses.T, (y - level.network(U)).T, strict=True)
+    held_out = y - np.column_stack([_filled(known, kept, fitted) for known, fitted in columns])
+    return replace(level, runs=Runs(U, y, held_out, is_whole))
+
+
+def _filled(misses: Array, kept: Array, fitted: Array) -> Array:
+    """The kept rows' held-out misses. Where one is NaN, the `fitted` miss grows to their size."""
+    known, is_lacking = misses[np.isfinite(misses)], np.isnan(misses[kept])
+    if len(known) and fitted[is_lacking].any():
+        fitted = fitted * max(1, np.sqrt(np.mean(known**2) / np.mean(fitted[is_lacking] ** 2)))
+    return np.where(is_lacking, fitted, misses[kept])
 
 
 def _informative(U: Array, y: Array, diverged: tuple[int, ...], rng: np.random.Generator) -> Array:
@@ -100,7 +118,7 @@ def standardisation(y: Array) -> tuple[Array, Array]:
 def given_level(inputs: int, offsets: Array, scales: Array) -> Level:
     """A level whose outputs a solver supplies, as the last columns of U."""
     outputs = len(offsets)
-    fit = Fit("solver", Network.of(outputs), None, np.zeros(outputs))
+    fit = Fit(SOLVER, Network.of(outputs), None, np.zeros(outputs))
     return Level(inputs, (Blend.of(fit, tuple(range(inputs - outputs, inputs))),), offsets, scales)
 
 

@@ -79,7 +79,7 @@ def forms(link: Link) -> list[Form]:
     if "x x′" in at:
         result.append(form("a z + full quadratic", -1, plane, bowl, linear(at["x x′"], 0.4, 2)))
     # A solver's values are known at the rows only, so they cannot be read at moved inputs.
-    if len(x) <= _MOST_SHIFTED_INPUTS and link.cheaper.chain[0].heads[0].fits[0].kind != "solver":
+    if len(x) <= _MOST_SHIFTED_INPUTS and not link.cheaper.chain[0].is_given:
         result += [moved(corrected, "shift"), moved(curved, "shift")]
         result += [moved(corrected, "stretch"), moved(flat, "stretch")]
     return result

@@ -10,15 +10,18 @@ from stratakan.network import Network
 from stratakan.saved import saved
 from stratakan.training.fit import Blend, Fit
 
+SOLVER = "solver"  # the kind of a fit that passes a solver's values on
+
 
 @saved
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """A level's training rows, if they are few, for a level above that shares some inputs."""
+    """A level's training rows, for a level above that shares some inputs."""
 
     U: Array
     y: Array  # [row, output], standardised
     held_out: Array  # y as predicted without each row
+    is_whole: bool = True  # of very many, only the shared ones are kept, and only for validation
 
     def at(self, U: Array, values: Array) -> Array:
         """For each row of U, the mean of `values` over the runs there; NaN where there is none."""
@@ -70,6 +73,11 @@ class Level:
     def physical(self) -> Network:
         """U → outputs in physical units."""
         return self.network.then(Network.scaling(self.scales, self.offsets))
+
+    @property
+    def is_given(self) -> bool:
+        """Whether a solver supplies its outputs."""
+        return self.heads[0].fits[0].kind == SOLVER
 
     def standardised(self, y: Array) -> Array:
         return (y - self.offsets) / np.where(self.scales, self.scales, 1)

@@ -75,6 +75,8 @@ def fit_surrogate(
         encoded = _completed(columns.encode(block.X, partial=True), stand_in)
         return scaling(with_solver(solver, columns, encoded)), _outputs(block.y, *wanted)
 
+    kept = zip(map(Rows.sample, inputs, outputs), samples, strict=True)
+    rows = tuple(replace(r, total=s.total) for r, s in kept)
     with serial_blas(), checkpoints.kept_in(checkpoint):
         scaling, level = _scaling(inputs, outputs, columns.width, rescale)
         zeros = physical_zeros(scaling, box[1])
@@ -86,16 +88,16 @@ def fit_surrogate(
         for index, (sample, values) in enumerate(zip(samples, outputs, strict=True)):
             logger.info("Fitting level %d of %d (%d rows)", index + 1, len(inputs), sample.total)
             own, U = settings if index == len(pairs) else cheap_settings, scaling(inputs[index])
-            key = checkpoints.digest(key, own, U, values, sample.checksum)
-            fit = partial(fit_level, own, U, values, columns.width, level, seed, rescale)
+            is_next_to_top = index == len(pairs) - 1 and not sample.is_partial
+            shared = rows[-1].found_in(inputs[index]) if is_next_to_top else []
+            key = checkpoints.digest(key, own, U, values, sample.checksum, shared)
+            fit = partial(fit_level, own, U, values, columns.width, level, seed, rescale, shared)
             level = remembered(fit, key)
             if sample.is_partial:
                 level = on_all_rows(level, sample, read, not isinstance(own, Explicit), key)
     assert level
     count, is_flat = outputs[-1].shape[1], _is_flat(y)
     names = targets[-1].names or (("y",) if count == 1 else tuple(f"y{i}" for i in range(count)))
-    kept = zip(map(Rows.sample, inputs, outputs), samples, strict=True)
-    rows = tuple(replace(r, total=s.total) for r, s in kept)
     record = Record(rows, settings, cheap_settings, seed, rescale)
     return Surrogate(columns, names, is_flat, box, scaling, level, solver, record)
 

@@ -27,6 +27,11 @@ class Rows:
         )
         return cls(X[kept], y[kept], len(X))
 
+    def found_in(self, X: Array) -> list[int]:
+        """For each of these inputs that X has too, one of its rows there."""
+        own = {row.tobytes() for row in self.X}
+        return [*{key: at for at, row in enumerate(X) if (key := row.tobytes()) in own}.values()]
+
 
 @saved
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from stratakan.arrays import Array
 from stratakan.files import replacing
 from stratakan.saved import SAVED
 
-FORMAT = 1
+FORMAT = 2
 Model = TypeVar("Model")
 
 

@@ -112,7 +112,7 @@ class Blend:
     outliers: tuple[int, ...] = ()  # training rows that were set aside
     echo: float = 0.0  # the share of the cheaper level's noise variance that recurs at this one
     detail: Network | None = None  # of the level's U: what that adds near the cheaper rows
-    residuals: Array | None = field(default=None, metadata={"saved": False})  # held out, [row]
+    residuals: Array | None = field(default=None, metadata={"saved": False})  # held out, or NaN
 
     @classmethod
     def of(cls, fit: Fit, columns: tuple[int, ...]) -> "Blend":

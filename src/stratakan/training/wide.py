@@ -6,7 +6,7 @@ that treats all inputs alike is fitted. Held-out rows decide.
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -84,7 +84,9 @@ def fit_wide(
     noise, centre = min(mean_square(network, trained[:_TRIAL_ROWS]), error), features.mean(axis=0)
     reach = np.linalg.norm(features[trial] - centre, axis=1).max()
     fit = Fit(kind, network, HeldOut(error - noise, centre, reach), np.array([noise]))
-    return Blend.of(fit, tuple(range(count)))
+    residuals = y - network(features)[:, 0]
+    residuals[trained] = misses if trained is centres else np.nan
+    return replace(Blend.of(fit, tuple(range(count))), residuals=residuals)
 
 
 def _fit_isotropic(X: Array, y: Array) -> tuple[Network, Array]:
