@@ -100,3 +100,14 @@ def test_validation_is_not_flattered_by_a_large_or_wide_nested_level(inputs, mon
     error = np.sqrt(np.mean((model.predict(fresh) - 2 * cheap(fresh)) ** 2))
     model.save(tmp_path / "m.kan")
     assert 0.6 < load(tmp_path / "m.kan").cv_error_["model"] / error < 2
+
+
+def test_intervals_allow_for_a_cheap_model_that_is_too_sure_of_itself():
+    def cheap(X):
+        return np.sin(9 * np.linalg.norm(X - 0.3, axis=1))
+
+    X_low, X, fresh = np.split(np.random.default_rng(0).random((2950, 4)), [800, 950])
+    model = MultiFidelityKAN(cheap=KANRegressor(hidden=3, grid=8), random_state=0)
+    model.fit(X, 2 * cheap(X), low=[(X_low, cheap(X_low))])
+    mean, std = model.predict(fresh, return_std=True)
+    assert np.mean(np.abs(mean - 2 * cheap(fresh)) < 1.96 * std) > 0.9

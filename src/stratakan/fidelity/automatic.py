@@ -1,6 +1,7 @@
 """The link from a cheap level to an expensive one, with no settings."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from stratakan.network import Network
 from stratakan.training.centres import on_all_rows
 from stratakan.training.choice import single_candidates
 from stratakan.training.evidence import start_at, tune
-from stratakan.training.fit import Blend
+from stratakan.training.fit import Blend, Fit
 from stratakan.training.products import Products, tuning_rows
 from stratakan.training.weighting import Candidate, blend, by_score, by_stacking
 
@@ -75,6 +76,17 @@ def _solve(link: Link, form: Form, rows: int, rng: np.random.Generator | None = 
     if rng and rows < len(y):
         solved = on_all_rows(form.beliefs, solved, link.table, y, rng)
     candidate = Candidate.kriging(form.name, solved, lambda: link.lifted, form.odds)
-    if not form.slope:
-        return candidate
-    return candidate.plus(link.variables.take([len(link.x)]).then(Network.linear([form.slope])))
+    if form.slope:
+        line = link.variables.take([len(link.x)]).then(Network.linear([form.slope]))
+        candidate = candidate.plus(line)
+    return candidate.changed(partial(_with_unforeseen_doubt, link, solved.terms[-2].amplitude))
+
+
+def _with_unforeseen_doubt(link: Link, amplitude: float, fit: Fit) -> Fit:
+    """The rows scattered by `amplitude` times the cheap level's doubt.
+
+    A prediction passes that doubt on only by the link's slope, so any more counts as noise.
+    """
+    slopes = fit.network.gradient(link.features[:_FEW_ROWS])[:, 0, link.z_column]
+    excess = np.mean((amplitude**2 - slopes**2) * link.doubts[:_FEW_ROWS] ** 2)
+    return replace(fit, noise=fit.noise + max(excess, 0))

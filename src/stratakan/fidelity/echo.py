@@ -22,7 +22,7 @@ _REACH = 0.2  # the length of the detail's edges, in median distances between ne
 
 def with_echo(link: Link, head: Blend) -> Blend:
     """`head`, with the share of the cheap noise that recurs and with the detail that it implies."""
-    runs, nested = link.runs, np.abs(link.surprises) > 0
+    runs, nested = link.cheaper.runs, np.abs(link.surprises) > 0
     if runs is None or nested.sum() < 3:
         return head
     expected = head.network(link.features[nested])[:, 0]
@@ -31,7 +31,8 @@ def with_echo(link: Link, head: Blend) -> Blend:
 
     fitted = np.hstack([runs.U, link.cheaper.network(runs.U)])
     scatter = share * (head.network(np.hstack([runs.U, runs.y])) - head.network(fitted))[:, 0]
-    detail = _interpolant(runs.U, scatter) if scatter.std() > _LEAST_SCATTER else None
+    is_worthwhile = runs.is_whole and scatter.std() > _LEAST_SCATTER
+    detail = _interpolant(runs.U, scatter) if is_worthwhile else None
     return replace(head, echo=share**2, detail=detail)
 
 

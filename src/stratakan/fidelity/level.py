@@ -21,7 +21,7 @@ class Runs:
     U: Array
     y: Array  # [row, output], standardised
     held_out: Array  # y as predicted without each row
-    is_whole: bool = True  # of very many, only the shared ones are kept, and only for validation
+    is_whole: bool = True  # of very many rows, only the shared ones are kept
 
     def at(self, U: Array, values: Array) -> Array:
         """For each row of U, the mean of `values` over the runs there; NaN where there is none."""

@@ -53,22 +53,22 @@ class Link:
         return self.features[:, self.z_column]
 
     @property
-    def runs(self) -> Runs | None:
-        """The cheap runs, if they are few enough to count one by one."""
+    def all_runs(self) -> Runs | None:
+        """The cheap runs, unless only those at shared inputs were kept."""
         runs = self.cheaper.runs
         return runs if runs and runs.is_whole else None
 
     @cached_property
     def surprises(self) -> Array:
         """[row]: the cheap run less its prediction, where one has the same inputs; else NaN."""
-        if (runs := self.runs) is None:
+        if (runs := self.cheaper.runs) is None:
             return np.full(len(self.y), np.nan)
         return runs.at(self.U, runs.y)[:, self.output] - self.z
 
     @property
     def is_informative(self) -> bool:
         """False if the cheap runs are as good as noise: they predict neither each other nor y."""
-        if (runs := self.runs) is None or len(runs.y) < _ROWS_TO_DISMISS:
+        if (runs := self.all_runs) is None or len(runs.y) < _ROWS_TO_DISMISS:
             return True
         cheap, nested = runs.y[:, self.output], np.isfinite(self.surprises)
         explained = 1 - np.var(cheap - runs.held_out[:, self.output]) / np.var(cheap)
@@ -132,7 +132,7 @@ class Link:
             size = np.hypot(1, anchor)
             return Network.of(d + 2, SumLayer.linear(z, [scale / size], (mean - anchor) / size))
 
-        cheap = self.z if self.runs is None else self.runs.y[:, self.output]
+        cheap = self.z if self.all_runs is None else self.all_runs.y[:, self.output]
         baseline = cheap.min() if np.mean((cheap - cheap.mean()) ** 3) > 0 else cheap.max()
         parts = {
             "x": pick(x),
