@@ -102,13 +102,12 @@ def _even_cubic(
         t = minimum(maximum(beyond, 0), 1)
         falling, rising, along = 0.5 * (1 - t) * (1 - t), 0.5 * t * t, beyond - 2 / 3 * t
         first, last = falling * (1 / 3 - along), rising * along
+        second, third = 1 - beyond - 2 * first + last, beyond + first - 2 * last
         falling, rising = falling * scale, rising * scale
         store_whole(tile.starts, (term, row), cell)
         _put(terms, term, row, order, first, -falling)
-        _put(
-            terms, term + 1, row, order, 1 - beyond - 2 * first + last, 2 * falling + rising - scale
-        )
-        _put(terms, term + 2, row, order, beyond + first - 2 * last, scale - falling - 2 * rising)
+        _put(terms, term + 1, row, order, second, 2 * falling + rising - scale)
+        _put(terms, term + 2, row, order, third, scale - falling - 2 * rising)
         _put(terms, term + 3, row, order, last, rising)
 
 
@@ -190,9 +189,8 @@ def _fractal(
             store(terms, (LEVELS, hat, row), r)
             store(terms, (LEVELS, hat + 1, row), u)
             if hat + 2 < chord:  # outside the interval, t ≠ u and the deeper levels vanish
-                contraction = gather_one(weights, contractions, starts, (hat, row))[0] * at_least(
-                    zero, abs(t - u)
-                )
+                contraction = gather_one(weights, contractions, starts, (hat, row))[0]
+                contraction *= at_least(zero, abs(t - u))
                 store(terms, (CONTRACTIONS, hat, row), contraction)
                 r *= contraction
         _put(terms, chord, row, order, mass - rise, -rise_slope)

@@ -7,7 +7,17 @@ import numpy as np
 
 from stratakan.arrays import Array
 from stratakan.kernels.compiler import inline
-from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, store
+from stratakan.kernels.lanes import (
+    WIDE,
+    add_to,
+    item,
+    lane_count,
+    load,
+    load_wide,
+    splat,
+    splat_wide,
+    store,
+)
 from stratakan.kernels.program import COPIES, PITCH, Program, Record, Tile, whole_lanes
 from stratakan.kernels.shuffles import add_four, gather_four, gather_one, gather_two, total
 
@@ -86,6 +96,17 @@ def add_gradient(
 
 
 @inline
+def _dot(a: Array, b: Array, rows: int) -> float:
+    lanes, most, rest = lane_count(a), splat_wide(a, 0), splat(a, 0)
+    whole = rows // (WIDE * lanes) * WIDE * lanes
+    for row in range(0, whole, WIDE * lanes):
+        most += load_wide(a, row) * load_wide(b, row)
+    for row in range(whole, rows, lanes):
+        rest += load(a, row) * load(b, row)
+    return total(most) + total(rest)
+
+
+@inline
 def add_by_start(
     into: Array,
     stride: int,
@@ -104,10 +125,7 @@ def add_by_start(
     """
     lanes, sums, places = lane_count(into), tile.staged, tile.places[0]
     if choices == 1:
-        dot = splat(into, 0)
-        for row in range(0, rows, lanes):
-            dot += load(factors, row) * load(terms, row)
-        add_to(into, 0, total(dot))
+        add_to(into, 0, _dot(factors, terms, rows))
         return
     copies, span = COPIES if 8 * choices < rows else 1, whole_lanes(4 * choices, into)
     for at in range(0, copies * span, lanes):

@@ -50,23 +50,25 @@ def pull_back(
     x: Array,
     pairs: Array,
     seeds: Array,
-    gradients: Array,
+    gradient: Array,
+    others: Array,
     x_adjoint: Array,
     positions: Array,
     entries: Array,
 ) -> None:
     """Differentiate Σ seeds · outputs. Each result is skipped if its array is empty.
 
-    The derivative by the weights goes to gradients[share] and row by row, as a sparse Jacobian, to
-    `positions` and `entries`. The one by the inputs goes to `x_adjoint`.
+    The derivative by the weights goes to `gradient`, or for later shares to the `others`; and row
+    by row, as a sparse Jacobian, to `positions` and `entries`. That by the inputs is `x_adjoint`.
     """
     if openmp:
-        arguments = program, x, pairs, seeds, gradients, x_adjoint, positions, entries
+        arguments = program, x, pairs, seeds, gradient, others, x_adjoint, positions, entries
         if on_openmp(openmp, shares, arguments):
             raise MemoryError
         return
     begin, end = share_of(x.shape[1], share, shares)
-    tile, gradient = new_tile(program, len(x), end - begin, pairs), gradients[share]
+    tile = new_tile(program, len(x), end - begin, pairs)
+    gradient = others[share - 1] if share else gradient
     inputs, outputs = tile.numbers[: program.inputs], program.slots[: program.outputs]
     for at in range(len(gradient)):
         gradient[at] = 0
@@ -94,9 +96,8 @@ def _write_jacobian(
     """
     terms, width, target, rows = tile.terms, fan.width, fan.target, len(entries)
     for basis in program.expansions[fan.begin : fan.end]:
-        for hat in range(
-            basis.term, basis.term + basis.terms - 4 if basis.kind >= FRACTAL else 0, 2
-        ):
+        levels = basis.terms // 2 - 2 if basis.kind >= FRACTAL else 0
+        for hat in range(basis.term, basis.term + 2 * levels, 2):
             end -= 1
             for row in range(rows):
                 positions[row, end] = basis.contractions + tile.starts[hat, row]

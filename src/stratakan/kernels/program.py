@@ -17,7 +17,7 @@ Record: TypeAlias = Any  # a row of one of the tables
 
 CONSTANT, IDENTITY, SILU, EVEN_SPLINE, SPLINE, FRACTAL, PERIODIC, GAUSSIAN, MATERN = range(9)
 TILE = 256  # rows that go through the whole network together
-PITCH = TILE + 16  # between terms; the spare cache line keeps them out of each other's cache sets
+PITCH = TILE + 16  # from one term's rows to the next's: see `new_tile`
 GROUP = 5  # terms that `wide` takes together: a cubic spline's, and SiLU
 COPIES = 4  # of the sums that `narrow` scatters to
 
@@ -68,6 +68,16 @@ RUN = np.dtype(
 )
 
 
+class Room(NamedTuple):
+    """The working memory that a fan needs."""
+
+    terms: int = 0
+    functions: int = 0
+    staged: int = 0  # weights of a wide fan, in whole lanes
+    width: int = 0  # of a wide fan, likewise
+    factors: int = 0  # of a product node
+
+
 class Program(NamedTuple):
     fans: Array
     expansions: Array
@@ -78,11 +88,7 @@ class Program(NamedTuple):
     inputs: int
     outputs: int
     nodes: int
-    most_terms: int  # of a fan
-    most_functions: int  # of a fan
-    most_staged: int  # weights of a wide fan, in whole lanes
-    widest: int  # of the wide layers
-    most_factors: int  # of a product node
+    room: Array  # the fields of a `Room` that suits every fan
 
 
 class Tile(NamedTuple):
@@ -134,11 +140,12 @@ def _aligned_block(a: int, b: int, c: int, like: Array) -> Array:
 
 @kernel
 def new_tile(program: Program, channels: int, rows: int, pairs: Array) -> Tile:
+    """A spare cache line keeps neighbouring rows of an array out of each other's cache sets."""
     like, lanes = program.weights, lane_count(program.weights)
     wide, line = WIDE * lanes, 64 // like.itemsize
-    rows, width = -(-min(rows, TILE) // wide) * wide, whole_lanes(program.widest, like)
-    terms, factors = program.most_terms + GROUP, program.most_factors
-    staged = max(program.most_staged, whole_lanes(4 * program.most_functions, like), COPIES * TILE)
+    terms, functions, staged, width, factors = program.room
+    rows, terms = -(-min(rows, TILE) // wide) * wide, terms + GROUP
+    staged = max(staged, whole_lanes(4 * functions, like), COPIES * TILE)
     return Tile(
         _aligned_block(channels, program.nodes, rows + line, like),
         _aligned_block(channels, program.nodes, rows + line, like),
@@ -152,5 +159,5 @@ def new_tile(program: Program, channels: int, rows: int, pairs: Array) -> Tile:
         aligned_empty(TILE + GROUP * lanes * lanes, like),
         np.empty((terms, PITCH), np.int32),
         np.empty(rows, np.int64),
-        np.empty(TILE + 1 + program.most_functions, np.uint32),
+        np.empty(TILE + 1 + functions, np.uint32),
     )

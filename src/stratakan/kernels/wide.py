@@ -106,14 +106,12 @@ def _multiply(
                 firsts[GROUP + count + k] = stride * (run.choices > 1)
             end, count, key = end + 1, count + run.count, run if run.choices > 1 else key
         _chain(links, tile.starts[key.term], key.choices, rows)
-        terms = tile.terms[plane, term]
+        terms, staged = tile.terms[plane, term], tile.staged
         for start in range(key.choices):
             head = item(links, TILE + 1 + start)
             for j in range(0, stride if head < TILE else 0, 2 * lanes):
                 panel = j, min(j + lanes, stride - lanes)
-                _walk(
-                    tile.staged, firsts, start, count, terms, across, panel, links, head, to_nodes
-                )
+                _walk(staged, firsts, start, count, terms, across, panel, links, head, to_nodes)
 
 
 @inline

@@ -22,7 +22,7 @@ def design(basis: Basis, x: Array) -> sparse.csr_array:
     """[point, basis function]."""
     packing = curve(basis, np.zeros(basis.size)).packed
     positions, entries = running.jacobian(packing, Jet(x[None, :, None]), np.ones((1, len(x), 1)))
-    terms = packing.program.most_terms  # a fractal's contractions follow
+    terms = packing.room.terms  # a fractal's contractions follow
     columns, starts = positions[:, :terms], np.arange(len(x) + 1) * terms
     return sparse.csr_array(
         (entries[:, :terms].ravel(), columns.ravel(), starts), (len(x), basis.size)

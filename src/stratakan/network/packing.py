@@ -12,11 +12,11 @@ from stratakan.arrays import Array
 from stratakan.bases import Basis, Constant, Fractal, Identity, Silu, Spline
 from stratakan.kernels import program as codes
 from stratakan.kernels.lanes import BYTES, WIDE
-from stratakan.kernels.program import EXPANSION, FAN, RUN, Program
+from stratakan.kernels.program import EXPANSION, FAN, RUN, Program, Room
 from stratakan.network.layers import Edges, Layer, ProductLayer, SumLayer
 
 _ELEMENTARY = {Constant: codes.CONSTANT, Identity: codes.IDENTITY, Silu: codes.SILU}
-_WIDE_FROM = 4  # nodes of a layer, measured: see `kernels.narrow` and `kernels.wide`
+_MOST_NARROW = 4  # nodes of a layer, or half of the lanes, past which `kernels.wide` is faster
 
 
 class Block(NamedTuple):
@@ -51,9 +51,9 @@ class Packing:
         self.work = 0.0  # roughly, the processor cycles that one row costs
         self._fans: list[tuple[int, ...]] = []
         self._expansions: list[tuple[int, ...]] = []
-        self._table, self._weights = _Tape(), _Tape()
         self._runs: list[tuple[int, ...]] = []
-        self._slots, self._most_staged = list(outputs), 0
+        self._table, self._weights = _Tape(), _Tape()
+        self._slots, self._rooms = list(outputs), [Room()]
 
         read, node = {source for layer in layers for source in layer.sources}, inputs
         for layer in layers:
@@ -68,9 +68,9 @@ class Packing:
         if not all(0 <= output < node for output in outputs):
             raise ValueError("An output must be one of the network's nodes.")
 
-        fans = np.array(self._fans, FAN)
+        self.room = Room(*map(max, zip(*self._rooms, strict=True)))
         self.program = Program(
-            fans,
+            np.array(self._fans, FAN),
             np.array(self._expansions, EXPANSION),
             np.array(self._runs, RUN),
             np.concatenate(self._table.parts, dtype=dtype),
@@ -79,11 +79,7 @@ class Packing:
             inputs,
             len(outputs),
             node,
-            int(fans["terms"].max(initial=0)),
-            int(fans["functions"].max(initial=0)),
-            self._most_staged,
-            int((fans["width"] * fans["is_wide"]).max(initial=0)),
-            max((len(x.sources) for x in layers if isinstance(x, ProductLayer)), default=0),
+            np.array(self.room),
         )
 
     def reading(self, weights: Array) -> "Packing":
@@ -104,12 +100,8 @@ class Packing:
         if isinstance(basis, Fractal):
             kind = codes.PERIODIC if basis.periodic else codes.FRACTAL
             self.jacobian_width += basis.depth
-            return (
-                kind,
-                2 * basis.depth + 4,
-                basis.cells,
-                self._table.add([basis.start, basis.stop]),
-            )
+            table = self._table.add([basis.start, basis.stop])
+            return kind, 2 * basis.depth + 4, basis.cells, table
         if not isinstance(basis, Spline):
             return _ELEMENTARY[type(basis)], 1, 0, 0
         if basis.is_even:
@@ -121,7 +113,8 @@ class Packing:
 
     def _add_sums(self, layer: SumLayer, target: int, hidden: bool) -> None:
         width, padded = layer.width, -(-layer.width // self.lanes) * self.lanes
-        is_wide = width >= _WIDE_FROM and any(edges.basis.size > 1 for edges in layer.edges)
+        moves = any(edges.basis.size > 1 for edges in layer.edges)
+        is_wide = moves and width > min(_MOST_NARROW, self.lanes // 2)
         fans = [list(fan) for _, fan in groupby(layer.edges, lambda edges: edges.source)]
         for fan in fans:
             begin, first_run, term, function = len(self._expansions), len(self._runs), 0, 0
@@ -139,10 +132,9 @@ class Packing:
                     term += count
                 function += basis.size
             self.jacobian_width += term * width
-            self.work += (
-                term * (8 + (self.lanes + 0.7 * padded if is_wide else 3 * width)) / self.lanes
-            )
-            self._most_staged = max(self._most_staged, is_wide * function * padded)
+            product = self.lanes + 0.7 * padded if is_wide else 3 * width
+            self.work += term * (8 + product) / self.lanes
+            self._rooms.append(Room(term, function, is_wide * function * padded, is_wide * padded))
             tables = begin, len(self._expansions), first_run, len(self._runs), term, function
             flags = False, hidden, is_wide, fan is fans[0], fan is fans[-1]
             self._fans.append((fan[0].source, target, width, *tables, *flags))
@@ -157,24 +149,9 @@ class Packing:
         self._expansions.append(
             (kind, inputs, padded.shape[1], table, 0, 0, self._weights.add(padded[0]), 0)
         )
-        self._fans.append(
-            (
-                len(self._slots),
-                target,
-                1,
-                begin,
-                begin + 1,
-                0,
-                0,
-                0,
-                0,
-                True,
-                hidden,
-                False,
-                True,
-                True,
-            )
-        )
+        tables, flags = (begin, begin + 1, 0, 0, 0, 0), (True, hidden, False, True, True)
+        self._fans.append((len(self._slots), target, 1, *tables, *flags))
+        self._rooms.append(Room(factors=inputs))
         self._slots += layer.sources
         self.work += basis.size * (2 * inputs + 16) / self.lanes
 

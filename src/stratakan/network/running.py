@@ -65,13 +65,16 @@ def _pull_back(
     (channels, rows, columns), dtype = x.shape, x.dtype
     if seeds.shape[:2] != (channels, rows):
         raise ValueError("Seeds and inputs must have the same channels and rows.")
-    if channels > 1 and program.most_factors:
+    if channels > 1 and packing.room.factors:
         raise ValueError("Derivative channels cannot be pulled back through product nodes.")
     shares = team.shares(rows, 2 * channels * packing.work)
-    gradients = np.empty((shares, len(program.weights) * to_weights), dtype)
+    gradient = np.empty(len(program.weights) * to_weights, dtype)
+    others = np.empty((shares - 1, len(gradient)), dtype)
     x_adjoint = np.empty((channels * to_inputs, rows, columns), dtype)
     shape = rows, packing.jacobian_width * by_row
     positions, entries = np.empty(shape, np.int32), np.empty(shape, dtype)
-    results = gradients, x_adjoint, positions, entries
+    results = gradient, others, x_adjoint, positions, entries
     team.run(passes.pull_back, shares, program, x, inputs.pairs, seeds, *results)
-    return np.add.reduce(gradients) if shares > 1 else gradients[0], x_adjoint, positions, entries
+    for share in range(shares - 1):
+        gradient += others[share]
+    return gradient, x_adjoint, positions, entries

@@ -29,10 +29,7 @@ def vorticity(cells: int, folder: Path | None = None) -> Array:
 
 def simulate(cells: int, steps: int) -> Array:
     """Semi-Lagrangian advection and a pressure projection, with no viscosity and a step of 1."""
-    try:
-        from phi import flow
-    except ImportError:
-        raise ValueError("The wake needs PhiFlow: pip install 'stratakan[wake]'.") from None
+    from phi import flow
 
     snapshots = []
     with flow.math.precision(64):
