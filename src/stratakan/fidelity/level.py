@@ -85,7 +85,7 @@ class Level:
     def predict(self, U: Array, z: Array | None = None) -> tuple[Array, Array]:
         """The mean and the variance of a new run, in physical units."""
         mean, variance = self.moments(U, z)
-        return self.offsets + self.scales * mean, self.scales**2 * (variance + self.noise)
+        return self.offsets + self.scales * mean, np.square(self.scales) * (variance + self.noise)
 
     def predict_afresh(self, U: Array) -> tuple[Array, Array, Array]:
         """Like `predict`, as if no cheaper run had been made at these rows; then the cheap mean.

@@ -1,7 +1,6 @@
 """The fitted model that users hold."""
 
 import os
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -90,11 +89,15 @@ class Surrogate:
             mean, variance = self.level.predict(self.scaling(X[rows]), given)
             result[0, rows] = mean
             if return_std:
-                inherited = self._solver_variance(X[rows]) if low is None else 0
-                result[1, rows] = np.sqrt(variance + inherited)
+                if low is None and isinstance(self.solver, Surrogate):
+                    variance += self._inherited_variance(self.solver, X[rows])
+                np.sqrt(variance, out=result[1, rows])
 
-        with serial_blas() if len(X) > _BLOCK_ROWS else nullcontext():
-            run_all(fill, range(0, len(X), _BLOCK_ROWS))
+        if len(X) > _BLOCK_ROWS:
+            with serial_blas():
+                run_all(fill, range(0, len(X), _BLOCK_ROWS))
+        else:
+            fill(0)
         return result
 
     def _with_given(self, X: Array, values: Array) -> tuple[Array, Array | None]:
@@ -109,10 +112,8 @@ class Surrogate:
             return np.hstack([X, values]), None
         return self.with_solver(X), cheaper.standardised(values)
 
-    def _solver_variance(self, X: Array) -> Array | float:
-        if not isinstance(self.solver, Surrogate):
-            return 0.0
-        std = self.solver.predict_encoded(X[:, : self.columns.width], return_std=True)[1]
+    def _inherited_variance(self, solver: "Surrogate", X: Array) -> Array:
+        std = solver.predict_encoded(X[:, : self.columns.width], return_std=True)[1]
         slopes = self._core.gradient(X)[:, :, self.columns.width :]
         return np.einsum("roz,rz->ro", slopes**2, std**2)
 
