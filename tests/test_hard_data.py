@@ -89,14 +89,16 @@ def test_each_level_has_its_own_noise(seed):
     assert 0.003 < model.noise_[1] < 0.03
 
 
-@pytest.mark.parametrize("inputs", [3, 80])
-def test_validation_is_not_flattered_by_a_large_or_wide_nested_level(inputs, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("kind", "inputs"), [("large", 3), ("wide", 80), ("fitted", 3)])
+def test_shared_inputs_do_not_flatter_validation(kind, inputs, monkeypatch, tmp_path):
     def cheap(X):
         return np.sin(20 / inputs * X.sum(axis=1)) + np.cos(9 * X[:, 0] * X[:, 1])
 
-    monkeypatch.setattr("stratakan.fidelity.fitting._MOST_RUNS", 50)
     X, fresh = np.split(np.random.default_rng(0).random((1080, inputs)), [80])
-    model = MultiFidelityKAN(random_state=0).fit(X[:30], 2 * cheap(X[:30]), low=[(X, cheap(X))])
+    level = KANRegressor(random_state=0).fit(X, cheap(X)) if kind == "fitted" else (X, cheap(X))
+    if kind == "large":
+        monkeypatch.setattr("stratakan.fidelity.fitting._MOST_RUNS", 50)
+    model = MultiFidelityKAN(random_state=0).fit(X[:30], 2 * cheap(X[:30]), low=[level])
     error = np.sqrt(np.mean((model.predict(fresh) - 2 * cheap(fresh)) ** 2))
     model.save(tmp_path / "m.kan")
     assert 0.6 < load(tmp_path / "m.kan").cv_error_["model"] / error < 2

@@ -2,14 +2,14 @@
 
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from stratakan.arrays import Array
 from stratakan.fidelity.fitting import fit_level, standardisation
-from stratakan.fidelity.level import Level
+from stratakan.fidelity.level import Level, Runs
 from stratakan.kernels.threads import run_all, serial_blas
 from stratakan.surrogate.record import Record, Validation
 from stratakan.surrogate.surrogate import Surrogate
@@ -111,6 +111,7 @@ class Diagnostics:
         fold_of = _folds(U, record.seed)
         folds = int(fold_of.max()) + 1
         mean, variance, alone, cheap = np.empty((4, *y.shape))
+        with_runs = cheaper and self._with_own_runs(cheaper, U)
 
         def run(fold: int) -> None:
             logger.info("Cross-validating: fold %d of %d", fold + 1, folds)
@@ -118,7 +119,7 @@ class Diagnostics:
             fit = partial(fit_level, record.settings, U[~held], y[~held], usable)
             single = fit(None, record.seed, record.rescale)
             if cheaper:
-                level = fit(cheaper, record.seed, record.rescale)
+                level = replace(fit(cheaper, record.seed, record.rescale), cheaper=with_runs)
                 mean[held], variance[held], cheap[held] = level.predict_afresh(U[held])
                 alone[held] = single.physical(U[held])
             else:
@@ -127,6 +128,20 @@ class Diagnostics:
         run_all(run, range(folds))
         baselines = (alone, cheap) if cheaper else (None, None)
         return Validation(y, mean, np.sqrt(variance), baselines[0], baselines[1], folds)
+
+    def _with_own_runs(self, cheaper: Level, U: Array) -> Level:
+        """If one of our fitted models supplies the level, it has that model's runs at U."""
+        solver = self.model.solver
+        if not (cheaper.is_given and isinstance(solver, Surrogate) and solver.level.runs):
+            return cheaper
+        top, runs, X = solver.level, solver.level.runs, self.record.rows[-1].X
+        theirs = solver.scaling(solver.with_solver(X[:, : solver.columns.width]))
+        y, held_out = (
+            cheaper.standardised(top.offsets + top.scales * runs.at(theirs, values))
+            for values in (runs.y, runs.held_out)
+        )
+        shared = np.isfinite(y[:, 0])
+        return replace(cheaper, runs=Runs(U[shared], y[shared], held_out[shared], is_whole=False))
 
 
 def _folds(U: Array, seed: int) -> Array:
