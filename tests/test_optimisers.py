@@ -68,9 +68,9 @@ def test_adam_finishes_alike_however_many_threads_arrive(rng, threads, monkeypat
             return list(pool.map(task, shares[:threads]))
 
     monkeypatch.setattr("stratakan.training.adam.run_all", run)
-    monkeypatch.setattr("stratakan.training.adam.thread_count", lambda: 1)
+    monkeypatch.setattr("stratakan.kernels.threads.thread_count", lambda: 1)
     alone = adam.minimise(problem, rng)
-    monkeypatch.setattr("stratakan.training.adam.thread_count", lambda: 5)
+    monkeypatch.setattr("stratakan.kernels.threads.thread_count", lambda: 5)
     shared = adam.minimise(problem, rng)
     assert_allclose(shared.losses, alone.losses, rtol=1e-10)
     assert_allclose(shared.network(X), alone.network(X), atol=1e-10)

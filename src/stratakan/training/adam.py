@@ -12,7 +12,7 @@ from stratakan.arrays import Array
 from stratakan.bases import MAX_CONTRACTION, Fractal, Spline
 from stratakan.kernels import adam as kernels
 from stratakan.kernels.program import aligned_zeros
-from stratakan.kernels.threads import Team, run_all, thread_count
+from stratakan.kernels.threads import POOL, run_all
 from stratakan.network import running
 from stratakan.network.packing import Block
 from stratakan.saved import saved
@@ -70,17 +70,18 @@ class Descent:
         self.parameters = Parameters(problem.network, adam.precision)
         self.steps_done: int = earlier.steps_done if earlier else 0
         self._rng, self._batch, self._residuals = rng, adam.batch, problem.residuals
-        self._lay_out(problem, adam.clip)
+        self.advance: Callable[[float, Array], None] = self._advance_in_python
+        shares = 1
+        if len(problem.residuals) == 1 and isinstance(misfit := problem.residuals[0], Misfit):
+            rows, work = self._rows(misfit), 3 * self.parameters.packing.work
+            arrays = misfit.inputs.channels, misfit.targets, misfit.scales / rows**0.5
+            self._data = tuple(np.array(a, adam.precision, order="C") for a in arrays)
+            self.advance, shares = self._advance_compiled, POOL.shares(rows, work, is_awake=True)
+        self._lay_out(problem, adam.clip, shares)
         if earlier:
             self._inherit(earlier)
-        self.advance: Callable[[float, Array], None] = self._advance_in_python
-        if len(problem.residuals) == 1 and isinstance(misfit := problem.residuals[0], Misfit):
-            scales = misfit.scales / self._rows(misfit) ** 0.5
-            arrays = misfit.inputs.channels, misfit.targets, scales
-            self._data = tuple(np.array(a, adam.precision, order="C") for a in arrays)
-            self.advance = self._advance_compiled
 
-    def _lay_out(self, problem: Problem, clip: float) -> None:
+    def _lay_out(self, problem: Problem, clip: float, shares: int) -> None:
         """Variables mirror the weights, and the gains follow. Both fill whole lanes."""
         weights, blocks = self.parameters.weights, self.parameters.blocks
         lanes = self.parameters.packing.lanes
@@ -103,7 +104,7 @@ class Descent:
             if block.is_contractions:
                 squashed = np.clip(block.values / MAX_CONTRACTION, -1 + 1e-7, 1 - 1e-7)
                 block.within(variables)[:] = np.arctanh(squashed)
-        gradients = aligned_zeros(thread_count() * padded, weights).reshape(-1, padded)
+        gradients = aligned_zeros(shares * padded, weights).reshape(shares, padded)
         self.state = kernels.AdamState(
             variables,
             paces,
@@ -154,12 +155,10 @@ class Descent:
 
     def _advance_compiled(self, rate: float, losses: Array) -> None:
         """A step for each of `losses`, without coming back to Python."""
-        packing, batches = self.parameters.packing, self._draw(self._residuals[0], len(losses))
-        shares = Team(len(self.state.gradients)).shares(batches.shape[1], 3 * packing.work, True)
+        batches, shares = self._draw(self._residuals[0], len(losses)), len(self.state.gradients)
         parts, counts = np.empty((len(losses), shares)), np.zeros((2, len(losses)), np.int64)
-        x, targets, scales = self._data
-        data = packing.program, x, targets, scales, batches, self.state
-        done = self.steps_done
+        (x, targets, scales), done = self._data, self.steps_done
+        data = self.parameters.packing.program, x, targets, scales, batches, self.state
         run_all(lambda _: kernels.descend(*data, rate, done, parts, counts), range(shares))
         losses[:] = parts.sum(axis=1)
         self.steps_done += len(losses)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from stratakan.saved import saved
 class Posterior(Protocol):
     def variance(self, X: Array) -> Array:
         """[row, output]: the uncertainty of the noise-free function."""
+
+
+Finish: TypeAlias = Callable[[Array], Array]
 
 
 class Staged(ABC):
@@ -33,7 +36,7 @@ class Staged(ABC):
         return self.finish(self.start(X))
 
 
-def _stages(posterior: Posterior, inputs: int) -> tuple[Network, Callable[[Array], Array]]:
+def _stages(posterior: Posterior, inputs: int) -> tuple[Network, Finish]:
     if isinstance(posterior, Staged):
         return posterior.start, posterior.finish
     return Network.of(inputs), posterior.variance
@@ -65,7 +68,7 @@ class Behind(Staged):
     inner: Posterior
 
     @cached_property
-    def _inner(self) -> tuple[Network, Callable[[Array], Array]]:
+    def _inner(self) -> tuple[Network, Finish]:
         return _stages(self.inner, len(self.front.outputs))
 
     @cached_property
@@ -86,7 +89,7 @@ class Transformed(Staged):
     noise: Array  # the mean over the training rows, which is counted elsewhere
 
     @cached_property
-    def _inner(self) -> tuple[Network, Callable[[Array], Array]]:
+    def _inner(self) -> tuple[Network, Finish]:
         assert self.inner.posterior
         return _stages(self.inner.posterior, self.inner.network.inputs)
 
@@ -128,16 +131,17 @@ class Blend:
         return self.weights @ np.array([fit.noise for fit in self.fits])
 
     @cached_property
-    def _plan(self) -> tuple[Network, list[tuple[slice, Callable[[Array], Array], float]], Array]:
-        """One network gives the mean, each fit's weighted distance from it, and what the
-        posteriors start with. Then come their columns, ends and weights, and a constant variance.
+    def _plan(self) -> tuple[Network, list[tuple[slice, Finish, float]], Array]:
+        """A network, what to do with its last outputs, and a constant part of the variance.
 
-        The fits with a posterior speak for all. Some of their noise may be others' variance.
+        It gives the mean, each fit's weighted distance from that, and what each posterior starts
+        with. Then a posterior has its columns, its way to finish, and a weight.
         """
         parts, count, ends = [self.network], len(self.fits), []
         if count > 1:  # an average has one output
             apart = (np.eye(count) - self.weights[:, None]) * np.sqrt(self.weights)
             parts.append(Network.join(*(f.network for f in self.fits)).then(Network.linear(apart)))
+        # The fits with a posterior speak for all. Some of their noise may be others' variance.
         heard = [(f, w) for f, w in zip(self.fits, self.weights, strict=True) if f.posterior]
         total, excess = sum(weight for _, weight in heard), np.zeros_like(self.noise)
         for fit, weight in heard:
@@ -145,9 +149,8 @@ class Blend:
             start, finish = _stages(fit.posterior, self.network.inputs)
             first = sum(len(part.outputs) for part in parts)
             parts.append(start)
-            ends.append(
-                (slice(first, first + len(start.outputs)), finish, self.widening * weight / total)
-            )
+            columns = slice(first, first + len(start.outputs))
+            ends.append((columns, finish, self.widening * weight / total))
             excess += (fit.noise - self.noise) * weight / total
         return Network.join(*parts), ends, excess
 
