@@ -8,9 +8,9 @@ from time import perf_counter
 
 
 def least_seconds(call, *arguments):
-    """The least of the calls that fit in a fifth of a second."""
+    """The least of two calls or more: the first may find another library's threads spinning."""
     times = []
-    while sum(times) < 0.2:
+    while len(times) < 2 or sum(times) < 0.2:
         start = perf_counter()
         call(*arguments)
         times.append(perf_counter() - start)

@@ -31,7 +31,7 @@ from stratakan.kernels.shuffles import total
 GAUSSIAN, WHITE = 0, -1
 TERM = np.dtype([(name, np.int64) for name in ("log", "column", "inputs", "factors", "order")])
 _FAR = 300
-_BLOCK_ENTRIES = 2**16  # of a block of covariances, which then stays in the cache
+_BLOCK = 32  # rows whose covariances stay in the cache together
 
 
 @helper
@@ -108,17 +108,33 @@ def covariances(
 
 @kernel
 def unexplained(
-    terms: Array, columns: Array, logs: Array, X: Array, centres: Array, root: Array, result: Array
+    terms: Array,
+    columns: Array,
+    logs: Array,
+    X: Array,
+    centres: Array,
+    root: Array,
+    depths: Array,
+    result: Array,
 ) -> None:
-    rows = max(256, _BLOCK_ENTRIES // len(root))
-    for first in range(0, len(X), rows):
-        between, own = covariances(terms, columns, logs, X[first : first + rows], centres, False)
-        explained = np.dot(between, root)
-        for i in range(len(own)):
-            left = own[i]
-            for j in range(explained.shape[1]):
-                left -= item(explained, (i, j)) ** 2
-            result[first + i, 0] = max(left, 0)
+    """Each row's variance, less ‖root @ its covariances‖².
+
+    The root is laid out [panel of its rows, centre, lane]. It is mostly triangular, so a panel is
+    read only to its depth, and for two rows of X at once.
+    """
+    for first in range(0, len(X), _BLOCK):
+        between, left = covariances(terms, columns, logs, X[first : first + _BLOCK], centres, False)
+        for panel in range(len(root)):
+            for i in range(0, len(left), 2):
+                other = min(i + 1, len(left) - 1)
+                a = b = splat_wide(root, 0)
+                for centre in range(depths[panel]):
+                    entries = load_wide(root, (panel, centre, 0))
+                    a += item(between, (i, centre)) * entries
+                    b += item(between, (other, centre)) * entries
+                left[i], left[other] = left[i] - total(a * a), left[other] - total(b * b)
+        for i in range(len(left)):
+            result[first + i, 0] = max(left[i], 0)
 
 
 @kernel

@@ -13,6 +13,7 @@ from stratakan.kernels.lanes import BYTES, WIDE
 from stratakan.saved import saved
 
 WHITE = 0.0  # the smoothness of noise, which no two rows share
+_LANES = WIDE * BYTES // 8
 
 
 @saved
@@ -64,21 +65,24 @@ class Covariance:
             *self.layout, self.logs, np.ascontiguousarray(X), centres, False
         )
 
-    def unexplained(self, X: Array, centres: Array, root: Array) -> Array:
-        """[row, 1]: each row's own variance, less ‖its covariances with the centres @ root‖²."""
-        result = np.empty((len(X), 1))
-        compiled.unexplained(
-            *self.layout, self.logs, np.ascontiguousarray(X), centres, root, result
-        )
+    def unexplained(self, X: Array, centres: Array, root: Array, depths: Array) -> Array:
+        """[row, 1]: the variance that is left, for `as_centres` and the two parts of `as_root`."""
+        result, X = np.empty((len(X), 1)), np.ascontiguousarray(X)
+        compiled.unexplained(*self.layout, self.logs, X, centres, root, depths, result)
         return result
 
 
 def as_centres(X: Array) -> Array:
     """[column, row], padded to whole wide lanes."""
-    lanes = WIDE * BYTES // 8
-    centres = np.zeros((X.shape[1], -(-len(X) // lanes) * lanes))
+    centres = np.zeros((X.shape[1], -(-len(X) // _LANES) * _LANES))
     centres[:, : len(X)] = X.T
     return centres
+
+
+def as_root(root: Array) -> tuple[Array, Array]:
+    """[panel of rows, column, lane]; and for each panel, the column from which it is all zero."""
+    panels = as_centres(root).reshape(root.shape[1], -1, _LANES).transpose(1, 0, 2).copy()
+    return panels, root.shape[1] - np.argmax(panels[:, ::-1].any(axis=2), axis=1)
 
 
 @dataclass(frozen=True, eq=False)

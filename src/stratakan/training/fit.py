@@ -160,7 +160,8 @@ class Blend:
         The columns in `doubts` pass those variances on, by the square of the mean's slope.
         """
         network, ends, variance = self._plan
-        channels, outputs = network.jet(Jet.at(X, [*doubts])).channels, len(self.noise)
+        inputs = Jet.at(X, [*doubts]) if doubts else Jet(X[None])
+        channels, outputs = network.jet(inputs).channels, len(self.noise)
         values = channels[0]
         for columns, finish, weight in ends:
             variance = variance + weight * finish(values[:, columns])

@@ -10,7 +10,7 @@ from stratakan.arrays import Array
 from stratakan.bases import Radial, Spline
 from stratakan.network import Edges, Network, ProductLayer, SumLayer
 from stratakan.saved import saved
-from stratakan.training.covariance import WHITE, Covariance, Term, as_centres
+from stratakan.training.covariance import WHITE, Covariance, Term, as_centres, as_root
 from stratakan.training.fit import Staged
 
 # x² exactly, on cells that widen outwards so that rounding stays in proportion to the value.
@@ -82,16 +82,14 @@ class Kriging(Staged):
         return multiplied(Network(count, (), term.factors), slopes, np.ones((len(layers), 1)))
 
     @cached_property
-    def _packed(self) -> tuple[Covariance, Array, Array]:
-        centres = as_centres(self.centres)
-        root = np.zeros((centres.shape[1], len(self.root)))
-        root[: len(self.centres)] = self.root.T
-        return Covariance(self.terms), centres, root
+    def _packed(self) -> tuple[Covariance, Array, Array, Array]:
+        root = self.root.reshape(-1, len(self.centres))  # kernels check no bounds
+        return Covariance(self.terms), as_centres(self.centres), *as_root(root)
 
     @property
     def start(self) -> Network:
         return self.features
 
     def finish(self, values: Array) -> Array:
-        covariance, centres, root = self._packed
-        return covariance.unexplained(values, centres, root)
+        covariance, centres, root, depths = self._packed
+        return covariance.unexplained(values, centres, root, depths)
