@@ -79,7 +79,8 @@ def _solve(link: Link, form: Form, rows: int, rng: np.random.Generator | None = 
     if form.slope:
         line = link.variables.take([len(link.x)]).then(Network.linear([form.slope]))
         candidate = candidate.plus(line)
-    return candidate.changed(partial(_with_unforeseen_doubt, link, solved.terms[-2].amplitude))
+    doubt = solved.terms[-2]  # every form ends with the cheap doubt, and then its own noise
+    return candidate.changed(partial(_with_unforeseen_doubt, link, doubt.amplitude))
 
 
 def _with_unforeseen_doubt(link: Link, amplitude: float, fit: Fit) -> Fit:

@@ -28,11 +28,12 @@ def with_echo(link: Link, head: Blend) -> Blend:
     expected = head.network(link.features[nested])[:, 0]
     passed_on = head.network(link.observed[nested])[:, 0] - expected
     share = _shrunk_slope(passed_on, link.y[nested] - expected)
+    if not runs.is_whole:
+        return replace(head, echo=share**2)
 
     fitted = np.hstack([runs.U, link.cheaper.network(runs.U)])
     scatter = share * (head.network(np.hstack([runs.U, runs.y])) - head.network(fitted))[:, 0]
-    is_worthwhile = runs.is_whole and scatter.std() > _LEAST_SCATTER
-    detail = _interpolant(runs.U, scatter) if is_worthwhile else None
+    detail = _interpolant(runs.U, scatter) if scatter.std() > _LEAST_SCATTER else None
     return replace(head, echo=share**2, detail=detail)
 
 

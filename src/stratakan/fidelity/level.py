@@ -82,10 +82,13 @@ class Level:
     def standardised(self, y: Array) -> Array:
         return (y - self.offsets) / np.where(self.scales, self.scales, 1)
 
+    def in_units(self, standardised: Array) -> Array:
+        return self.offsets + self.scales * standardised
+
     def predict(self, U: Array, z: Array | None = None) -> tuple[Array, Array]:
         """The mean and the variance of a new run, in physical units."""
         mean, variance = self.moments(U, z)
-        return self.offsets + self.scales * mean, np.square(self.scales) * (variance + self.noise)
+        return self.in_units(mean), np.square(self.scales) * (variance + self.noise)
 
     def predict_afresh(self, U: Array) -> tuple[Array, Array, Array]:
         """Like `predict`, as if no cheaper run had been made at these rows; then the cheap mean.
@@ -103,7 +106,7 @@ class Level:
             slopes = self.link.gradient(np.hstack([U, z])[nested])[:, :, self.inputs :]
             missed = np.var(runs.y - runs.held_out, axis=0)
             variance[nested] += self.scales**2 * (slopes**2 @ missed)
-        return mean, variance, self.cheaper.offsets + self.cheaper.scales * z
+        return mean, variance, self.cheaper.in_units(z)
 
     @cached_property
     def noise(self) -> Array:

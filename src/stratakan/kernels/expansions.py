@@ -22,6 +22,7 @@ from stratakan.kernels.program import (
     ADJOINT,
     CONTRACTIONS,
     EVEN_SPLINE,
+    FRACTAL,
     IDENTITY,
     LEVELS,
     PERIODIC,
@@ -198,6 +199,12 @@ def _fractal(
         for term in range(first, chord + 2 if order > 1 else 0):
             store(terms, (2, term, row), zero)
             store(terms, (3, term, row), zero)
+
+
+@inline
+def contracting_hats(basis: Record) -> range:
+    """The first term of each level that has a contraction: all but a fractal's deepest."""
+    return range(basis.term, basis.term + basis.terms - 4 if basis.kind >= FRACTAL else 0, 2)
 
 
 @helper

@@ -22,7 +22,7 @@ WIDE = 4  # `load_wide` and `splat_wide` take this many lanes as one, to keep se
 Lanes: TypeAlias = Any
 intrinsic: Any = extending.intrinsic  # it hides the first argument, which mypy cannot know
 INT = ir.IntType(32)
-FUSE = ("contract",)
+_FUSE = ("contract",)
 
 
 class LanesType(types.Type):
@@ -38,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
-def full(vector: Any, value: float) -> Any:
+def _full(vector: Any, value: float) -> Any:
     return ir.Constant(vector, [value] * vector.count)
 
 
@@ -47,7 +47,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: LanesType
         return value
     empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, given, lanes.dtype), INT(0))
-    return builder.shuffle_vector(first, empty, full(ir.VectorType(INT, lanes.count), 0))
+    return builder.shuffle_vector(first, empty, _full(ir.VectorType(INT, lanes.count), 0))
 
 
 def shuffle(builder: Any, a: Any, b: Any, order: Iterable[int]) -> Any:
@@ -110,7 +110,7 @@ def _minimum(builder: Any, a: Any, b: Any) -> Any:
 
 
 def _at_least(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">=", a, b), full(a.type, 1), full(a.type, 0))
+    return builder.select(builder.fcmp_ordered(">=", a, b), _full(a.type, 1), _full(a.type, 0))
 
 
 def _exp(builder: Any, x: Any) -> Any:
@@ -119,24 +119,24 @@ def _exp(builder: Any, x: Any) -> Any:
     limit, terms, mantissa, bias = (70, 7, 23, 127) if bits == 32 else (300, 13, 52, 1023)
 
     def multiply_add(a: Any, b: Any, c: Any) -> Any:
-        return builder.fadd(builder.fmul(a, b, flags=FUSE), c, flags=FUSE)
+        return builder.fadd(builder.fmul(a, b, flags=_FUSE), c, flags=_FUSE)
 
-    x = _minimum(builder, full(x.type, limit), _maximum(builder, full(x.type, -limit), x))
-    n = _llvm(builder, "rint", builder.fmul(x, full(x.type, 1 / math.log(2))))
+    x = _minimum(builder, _full(x.type, limit), _maximum(builder, _full(x.type, -limit), x))
+    n = _llvm(builder, "rint", builder.fmul(x, _full(x.type, 1 / math.log(2))))
     for part_of_ln2 in (0.693359375, -2.1219444005469058e-4):
-        x = multiply_add(n, full(x.type, -part_of_ln2), x)
+        x = multiply_add(n, _full(x.type, -part_of_ln2), x)
     # Wide lanes advance side by side. Left to itself, LLVM would finish one register at a time.
     native = 8 * BYTES // bits
     parts = [shuffle(builder, x, x, range(k, k + native)) for k in range(0, x.type.count, native)]
-    sums = [full(part.type, 1 / math.factorial(terms)) for part in parts]
+    sums = [_full(part.type, 1 / math.factorial(terms)) for part in parts]
     for power in reversed(range(terms)):
-        coefficient = full(parts[0].type, 1 / math.factorial(power))
+        coefficient = _full(parts[0].type, 1 / math.factorial(power))
         sums = [multiply_add(*pair, coefficient) for pair in zip(sums, parts, strict=True)]
     series = joined(builder, sums)
     # Adding 2^mantissa leaves the biased exponent in the low bits; a shift moves it into place.
     integers = ir.VectorType(ir.IntType(bits), x.type.count)
-    exponent = builder.bitcast(builder.fadd(n, full(x.type, 2.0**mantissa + bias)), integers)
-    scale = builder.bitcast(builder.shl(exponent, full(integers, mantissa)), x.type)
+    exponent = builder.bitcast(builder.fadd(n, _full(x.type, 2.0**mantissa + bias)), integers)
+    scale = builder.bitcast(builder.shl(exponent, _full(integers, mantissa)), x.type)
     return builder.fmul(series, scale)
 
 
@@ -144,7 +144,7 @@ def _arithmetic(name: str) -> Callable[..., Any]:
     def emit(builder: Any, a: Any, b: Any) -> Any:
         if a.type.element == INT:
             return getattr(builder, name)(a, b)
-        return getattr(builder, f"f{name}")(a, b, flags=FUSE)
+        return getattr(builder, f"f{name}")(a, b, flags=_FUSE)
 
     return emit
 
@@ -242,7 +242,7 @@ def add_to(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = address_of(context, builder, signature.args, values, values[2].type)
-        added = builder.fadd(builder.load(address, align=4), values[2], flags=FUSE)
+        added = builder.fadd(builder.load(address, align=4), values[2], flags=_FUSE)
         builder.store(added, address, align=4)
 
     return types.void(array, index, lanes), emit

@@ -8,10 +8,10 @@ import numpy as np
 
 from stratakan.arrays import Array
 from stratakan.kernels.compiler import helper, kernel
+from stratakan.kernels.expansions import contracting_hats
 from stratakan.kernels.lanes import add_to, item, lane_count, load, splat, store
 from stratakan.kernels.program import (
     CONTRACTIONS,
-    FRACTAL,
     LEVELS,
     TILE,
     Program,
@@ -96,8 +96,7 @@ def _write_jacobian(
     """
     terms, width, target, rows = tile.terms, fan.width, fan.target, len(entries)
     for basis in program.expansions[fan.begin : fan.end]:
-        levels = basis.terms // 2 - 2 if basis.kind >= FRACTAL else 0
-        for hat in range(basis.term, basis.term + 2 * levels, 2):
+        for hat in contracting_hats(basis):
             end -= 1
             for row in range(rows):
                 positions[row, end] = basis.contractions + tile.starts[hat, row]

@@ -11,7 +11,7 @@ and B′ x_ab + B″ x_a x_b. The backward sweep is the transpose of that, and s
 from stratakan.arrays import Array
 from stratakan.kernels import narrow, wide
 from stratakan.kernels.compiler import helper, inline
-from stratakan.kernels.expansions import contraction_adjoints, expand
+from stratakan.kernels.expansions import contracting_hats, contraction_adjoints, expand
 from stratakan.kernels.lanes import (
     WIDE,
     Lanes,
@@ -163,6 +163,6 @@ def _to_contractions(tile: Tile, bases: Array, rows: int, gradient: Array) -> No
         if basis.kind >= FRACTAL:
             contraction_adjoints(terms, basis, rows)
             into, cells = gradient[basis.contractions :], basis.cells
-            for hat in range(basis.term, basis.term + basis.terms - 4 if len(gradient) else 0, 2):
+            for hat in contracting_hats(basis) if len(gradient) else range(0):
                 r, tail = terms[LEVELS, hat], terms[CONTRACTIONS, hat]
                 narrow.add_by_start(into, 1, 1, cells, tile.starts[hat], r, tail, tile, rows)

@@ -137,7 +137,7 @@ class Diagnostics:
         top, runs, X = solver.level, solver.level.runs, self.record.rows[-1].X
         theirs = solver.scaling(solver.with_solver(X[:, : solver.columns.width]))
         y, held_out = (
-            cheaper.standardised(top.offsets + top.scales * runs.at(theirs, values))
+            cheaper.standardised(top.in_units(runs.at(theirs, values)))
             for values in (runs.y, runs.held_out)
         )
         shared = np.isfinite(y[:, 0])

@@ -26,7 +26,7 @@ class Foreign:
         given: Any = X.copy()
         if self.library:
             given = narwhals.from_dict(columns.decode(given), backend=self.library).to_native()  # type: ignore[arg-type]
-        elif not columns.is_number.all():
+        elif columns.has_text:
             given = np.array([*columns.decode(X).values()], object).T
         answer = Table.of(
             getattr(self.source, "predict", self.source)(given), "The cheap level's answer"
